@@ -1,0 +1,128 @@
+package reddit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stancestream/stancestream"
+)
+
+const (
+	missingPerQuery = 10 * pageSize
+	// maxHeldAncestors bounds the list of ids that a query skips.
+	maxHeldAncestors = 5000
+	// The store is asked again at growing intervals, since it can lag by any amount.
+	missingRecheckGrowth  = 6
+	longestMissingRecheck = 2 * time.Hour
+)
+
+// ancestors fetches the parents and posts that the store lacks, or whose text has expired.
+type ancestors struct {
+	*reader
+	held  holds
+	queue []string
+	// suspects are ancestors that this run has not seen; the store may have them.
+	suspects  map[string]bool
+	suspectAt time.Time
+	recheck   time.Duration
+	recheckAt time.Time
+}
+
+func newAncestors(r *reader) *ancestors {
+	return &ancestors{reader: r, held: newHolds(maxHeldAncestors), suspects: map[string]bool{}, suspectAt: never, recheck: longestMissingRecheck}
+}
+
+func (a *ancestors) hasText(id string) bool {
+	return a.memory.readSince(id, a.clock.Now().Add(-time.Duration(a.cfg.TextRetention)))
+}
+
+// notice is told of every comment that is emitted.
+func (a *ancestors) notice(c *stancestream.Comment) {
+	for _, id := range [...]string{c.ParentID, c.ThreadID} {
+		if id != "" && len(a.suspects) < missingPerQuery && !a.hasText(id) && !a.held.has(id, c.ReadAt) {
+			a.suspects[id] = true
+			a.suspectAt = earlier(a.suspectAt, c.ReadAt.Add(storeLag))
+		}
+	}
+}
+
+func (a *ancestors) dueAt() time.Time {
+	if len(a.queue) > 0 {
+		return time.Time{}
+	}
+	return earlier(a.suspectAt, a.recheckAt)
+}
+
+func (a *ancestors) step(ctx context.Context) error {
+	if len(a.queue) > 0 {
+		return a.fetch(ctx)
+	}
+	// Suspects often arrive by themselves, further down the same listing.
+	suspicious := len(a.suspects) >= missingPerQuery
+	for id := range a.suspects {
+		suspicious = suspicious || !a.hasText(id)
+	}
+	if suspicious || !a.clock.Now().Before(a.recheckAt) {
+		if err := a.ask(ctx, suspicious); err != nil {
+			return err
+		}
+	}
+	clear(a.suspects)
+	a.suspectAt = never
+	return nil
+}
+
+func (a *ancestors) ask(ctx context.Context, suspicious bool) error {
+	now := a.clock.Now()
+	missing, err := askStore(ctx, a.reader, func(ctx context.Context) ([]string, error) {
+		return a.store.Missing(ctx, Name, now, a.held.list(now), missingPerQuery)
+	})
+	if err != nil {
+		return err
+	}
+	if suspicious || len(missing) == missingPerQuery {
+		a.recheck = storeLag
+	}
+	a.recheck = min(a.recheck*missingRecheckGrowth, longestMissingRecheck)
+	a.recheckAt = now.Add(a.recheck)
+	for _, id := range missing {
+		// An archive read under this source's name can hold ids of any form.
+		if a.hasText(id) || !fullnameForm.MatchString(id) {
+			a.held.extend(id, now)
+		} else {
+			a.queue = append(a.queue, id)
+		}
+	}
+	return nil
+}
+
+func (a *ancestors) fetch(ctx context.Context) error {
+	ids := a.queue[:min(pageSize, len(a.queue))]
+	if wanted := slices.DeleteFunc(slices.Clone(ids), a.hasText); len(wanted) > 0 {
+		if err := a.readByID(ctx, wanted, a.held); err != nil {
+			return err
+		}
+	}
+	a.queue = a.queue[len(ids):]
+	return nil
+}
+
+// readByID confirms up to a page of comments, and holds back those that Reddit
+// leaves out. They are not erased: a subreddit that went private can come back.
+func (r *reader) readByID(ctx context.Context, ids []string, absent holds) error {
+	asked := r.clock.Now()
+	p, err := r.api.info(ctx, ids)
+	switch {
+	case err == nil:
+		r.confirm(p)
+	case !is(err, refused) && !is(err, badRequest):
+		return err
+	}
+	for _, id := range ids {
+		if !r.memory.readSince(id, asked) {
+			absent.extend(id, r.clock.Now())
+		}
+	}
+	return nil
+}
