@@ -1,0 +1,175 @@
+package llm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+
+	"github.com/stancestream/stancestream"
+)
+
+// topLogprobs is the most that OpenAI, Ollama and a default vLLM allow.
+const topLogprobs = 20
+
+// Options says which model to use, and how hard.
+type Options struct {
+	// URL is the server's address; "/v1" is added if it has no path.
+	URL    string
+	APIKey string
+	// Model may be empty if the server has only one.
+	Model string
+	// Concurrency is how many connections are kept open.
+	Concurrency int
+	Timeout     time.Duration
+	Log         *slog.Logger
+}
+
+// Client is a Model on a server. Call Probe once before any other use.
+type Client struct {
+	options Options
+	// address is safe to print.
+	address string
+	api     *openai.Client
+	dialect dialect
+	// canary is a request that the server has answered before.
+	canary Request
+	paused atomic.Bool
+}
+
+// dialect is how a server is told to switch a model's thinking off.
+type dialect struct {
+	templateArguments map[string]any
+	reasoningEffort   string
+}
+
+// NewClient checks the address and makes no request.
+func NewClient(options Options) (*Client, error) {
+	base, err := url.Parse(options.URL)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("--model-url is not an address; write it like http://localhost:8000/v1")
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	if base.Path == "" {
+		base.Path = "/v1"
+	}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		MaxIdleConnsPerHost: options.Concurrency, IdleConnTimeout: time.Minute,
+	}
+	settings := openai.DefaultConfig(options.APIKey)
+	settings.BaseURL = base.String()
+	settings.HTTPClient = greedy{&http.Client{Transport: transport, Timeout: options.Timeout}}
+	return &Client{options: options, address: base.Scheme + "://" + base.Host + base.Path, api: openai.NewClientWithConfig(settings)}, nil
+}
+
+// Name is the model's name on the server.
+func (c *Client) Name() string { return c.options.Model }
+
+// greedy writes the temperature of 0 that go-openai leaves out. Nearly 0 would
+// not do: some servers scale logprobs by it.
+type greedy struct{ client *http.Client }
+
+func (g greedy) Do(request *http.Request) (*http.Response, error) {
+	if request.Method == http.MethodPost {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		body = append([]byte(`{"temperature":0,`), body[1:]...)
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.Body, _ = request.GetBody()
+		request.ContentLength = int64(len(body))
+	}
+	return g.client.Do(request)
+}
+
+// exchange is the outcome of one HTTP call.
+type exchange struct {
+	choice openai.ChatCompletionChoice
+	header http.Header
+	usage  stancestream.Usage
+}
+
+var errNoChoices = errors.New("the server returned no answer")
+
+func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
+	body := openai.ChatCompletionRequest{
+		Model: c.options.Model, MaxTokens: request.MaxTokens,
+		ChatTemplateKwargs: c.dialect.templateArguments, ReasoningEffort: c.dialect.reasoningEffort,
+	}
+	for _, message := range request.Messages {
+		body.Messages = append(body.Messages, openai.ChatCompletionMessage{Role: message.Role, Content: message.Content})
+	}
+	if request.Labels != nil {
+		// No grammar: servers differ on whether it acts before the logprobs.
+		body.MaxTokens, body.LogProbs, body.TopLogProbs = 1, true, topLogprobs
+	}
+	if request.Schema != nil {
+		body.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: request.SchemaName, Schema: request.Schema, Strict: true},
+		}
+	}
+	started := time.Now()
+	response, err := c.api.CreateChatCompletion(ctx, body)
+	result := exchange{header: response.Header()}
+	if err != nil {
+		return result, err
+	}
+	result.usage = stancestream.Usage{
+		Calls: 1, ModelTime: time.Since(started),
+		PromptTokens: uint64(max(response.Usage.PromptTokens, 0)), CompletionTokens: uint64(max(response.Usage.CompletionTokens, 0)),
+	}
+	if len(response.Choices) == 0 {
+		return result, errNoChoices
+	}
+	result.choice = response.Choices[0]
+	return result, nil
+}
+
+func (e exchange) reply(labels []string) (Reply, error) {
+	reply := Reply{Text: e.choice.Message.Content, Usage: e.usage}
+	if labels == nil {
+		return reply, nil
+	}
+	top, err := alternatives(e.choice)
+	reply.Probabilities, reply.LabelMass = weigh(top, labels)
+	return reply, err
+}
+
+// status returns the HTTP status behind err, or 0.
+func status(err error) int {
+	if apiErr, ok := errors.AsType[*openai.APIError](err); ok {
+		return apiErr.HTTPStatusCode
+	}
+	if requestErr, ok := errors.AsType[*openai.RequestError](err); ok {
+		return requestErr.HTTPStatusCode
+	}
+	return 0
+}
+
+// brief describes err without the server's own words, which may quote the prompt or the key.
+func brief(err error) string {
+	if code := status(err); code != 0 {
+		return fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))
+	}
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err.Error()
+	}
+	for _, known := range []error{errNoChoices, errNoLogprobs, errBadLogprobs} {
+		if errors.Is(err, known) {
+			return known.Error()
+		}
+	}
+	return "the reply is not a chat completion"
+}

@@ -1,0 +1,115 @@
+// Package prompt turns templates and comments into chat messages. A comment's
+// text stays data: it cannot open a turn, forge a line or overflow the context.
+package prompt
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"text/template"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/stancestream/stancestream/detect/llm"
+)
+
+//go:embed templates
+var embedded embed.FS
+
+// roleMark starts a chat turn in a rendered template. Clean removes it from text.
+const roleMark = "\x00"
+
+// Defaults returns the built-in templates, as LANGUAGE/NAME.tmpl.
+func Defaults() fs.FS {
+	templates, _ := fs.Sub(embedded, "templates") // Sub fails only on a malformed name.
+	return templates
+}
+
+// Set holds every template in every language.
+type Set struct {
+	// Hash changes with any template.
+	Hash      string
+	languages map[string]*template.Template
+}
+
+// Load reads the built-in templates. A file of the same name under overrideDir,
+// unless that is empty, replaces each.
+func Load(overrideDir string) (*Set, error) {
+	sources := map[string]fs.FS{}
+	names, err := fs.Glob(Defaults(), "*/*.tmpl")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		sources[name] = Defaults()
+	}
+	if overrideDir != "" {
+		if err := override(sources, overrideDir); err != nil {
+			return nil, fmt.Errorf("prompts in %s: %w", overrideDir, err)
+		}
+	}
+	set, digest := &Set{languages: map[string]*template.Template{}}, xxhash.New()
+	for _, name := range names {
+		content, err := fs.ReadFile(sources[name], name)
+		if err != nil {
+			return nil, err
+		}
+		text := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"))
+		_, _ = digest.WriteString(name + roleMark + text + roleMark)
+		language := path.Dir(name)
+		if set.languages[language] == nil {
+			set.languages[language] = template.New(language).Funcs(functions)
+		}
+		if _, err := set.languages[language].New(strings.TrimSuffix(path.Base(name), ".tmpl")).Parse(text); err != nil {
+			return nil, fmt.Errorf("prompt %s: %w", name, err)
+		}
+	}
+	set.Hash = fmt.Sprintf("%016x", digest.Sum64())
+	return set, nil
+}
+
+func override(sources map[string]fs.FS, dir string) error {
+	overrides, found := os.DirFS(dir), 0
+	err := fs.WalkDir(overrides, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(name) != ".tmpl" {
+			return err
+		}
+		if sources[name] == nil {
+			return fmt.Errorf("%s replaces no template; `stancestream prompts DIR` writes them all, such as en/stance.tmpl", name)
+		}
+		sources[name] = overrides
+		found++
+		return nil
+	})
+	if err == nil && found == 0 {
+		return fmt.Errorf("there is no .tmpl file; `stancestream prompts %s` writes the defaults there", dir)
+	}
+	return err
+}
+
+var functions = template.FuncMap{
+	"system":    func() string { return roleMark + "system " },
+	"user":      func() string { return roleMark + "user " },
+	"assistant": func() string { return roleMark + "assistant " },
+	"number":    func(index int) int { return index + 1 },
+}
+
+// Render fills a template. Text before any role is the user's.
+func (s *Set) Render(language, name string, data any) ([]llm.Message, error) {
+	var text strings.Builder
+	text.WriteString("user ")
+	if err := s.languages[language].ExecuteTemplate(&text, name, data); err != nil {
+		return nil, fmt.Errorf("prompt %s/%s.tmpl: %w", language, name, err)
+	}
+	var messages []llm.Message
+	for turn := range strings.SplitSeq(text.String(), roleMark) {
+		role, content, _ := strings.Cut(turn, " ")
+		if content = strings.TrimSpace(content); content != "" {
+			messages = append(messages, llm.Message{Role: role, Content: content})
+		}
+	}
+	return messages, nil
+}

@@ -1,0 +1,135 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// pinnedRevisions are the commits that our published figures were measured on.
+var pinnedRevisions = map[string]string{
+	"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+	"HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+	"HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+}
+
+// modelFileName matches the weights, configuration and tokenizer at a repository's top.
+var modelFileName = regexp.MustCompile(`^(model[\w.-]*\.(safetensors|json)|(\w+_)?config\.json|tokenizer\.(json|model)|(special_tokens_map|added_tokens)\.json)$`)
+
+type hubFile struct {
+	Path string `json:"path"`
+	Size int64  `json:"size"`
+	LFS  struct {
+		SHA256 string `json:"oid"`
+	} `json:"lfs"`
+}
+
+func (c *Cache) hubGet(ctx context.Context, path string, from int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(c.HubURL, "/")+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	if from > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the network, or name a model server with --model-url", err)
+	}
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent {
+		return nil, errors.Join(fmt.Errorf("%s answered %s; check that --model names a public model", request.URL.Host, response.Status), response.Body.Close())
+	}
+	return response, nil
+}
+
+func (c *Cache) listModel(ctx context.Context, model string) (revision string, files []hubFile, err error) {
+	revision = cmp.Or(pinnedRevisions[model], "main")
+	response, err := c.hubGet(ctx, "/api/models/"+model+"/tree/"+revision, 0)
+	if err != nil {
+		return "", nil, err
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&files); err != nil {
+		return "", nil, fmt.Errorf("read the model's file list: %w", err)
+	}
+	files = slices.DeleteFunc(files, func(f hubFile) bool { return !modelFileName.MatchString(f.Path) })
+	if !slices.ContainsFunc(files, func(f hubFile) bool { return strings.HasSuffix(f.Path, ".safetensors") }) {
+		return "", nil, fmt.Errorf("it has no safetensors weights; for a GGUF repository use --model hf.co/%s", model)
+	}
+	return revision, files, nil
+}
+
+func (c *Cache) downloadModel(ctx context.Context, model, dir string) error {
+	revision, files, err := c.listModel(ctx, model)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := c.download(ctx, "/"+model+"/resolve/"+revision+"/"+file.Path, file, filepath.Join(dir, file.Path)); err != nil {
+			return fmt.Errorf("download %s (run the command again to resume): %w", file.Path, err)
+		}
+	}
+	return nil
+}
+
+// download continues from what an earlier attempt left, and checks the whole.
+func (c *Cache) download(ctx context.Context, path string, file hubFile, destination string) error {
+	out, err := os.OpenFile(destination, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	digest := sha256.New()
+	have, err := io.Copy(digest, out)
+	if err != nil {
+		return err
+	}
+	if have < file.Size {
+		response, err := c.hubGet(ctx, path, have)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode == http.StatusOK {
+			have = 0
+			digest.Reset()
+			if err := out.Truncate(0); err != nil {
+				return err
+			}
+		}
+		counter := writerFunc(func(n int) {
+			have += int64(n)
+			if file.LFS.SHA256 != "" {
+				c.Progress(file.Path, have, file.Size)
+			}
+		})
+		if _, err := io.Copy(io.MultiWriter(out, digest, counter), response.Body); err != nil {
+			return err
+		}
+	}
+	if have != file.Size || file.LFS.SHA256 != "" && hex.EncodeToString(digest.Sum(nil)) != file.LFS.SHA256 {
+		return errors.Join(errors.New("its size or hash is not the published one"), os.Remove(destination))
+	}
+	return nil
+}
+
+type writerFunc func(n int)
+
+func (w writerFunc) Write(p []byte) (int, error) {
+	w(len(p))
+	return len(p), nil
+}
