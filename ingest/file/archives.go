@@ -1,0 +1,98 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/ingest/file/internal/archive"
+	"github.com/stancestream/stancestream/ingest/file/internal/records"
+	"github.com/stancestream/stancestream/ingest/file/internal/threads"
+	"github.com/stancestream/stancestream/ingest/jetstream"
+)
+
+// readArchive needs one pass, since each of an archive's records names its thread.
+func readArchive(ctx context.Context, s *source, out *output) (err error) {
+	in := s.inputs[0]
+	decoder := &archive.Decoder{Source: s.name, KeepEntities: s.cfg.HTMLEntities == config.KeepEntities}
+	if in.format == convoKitFormat && !in.isStream {
+		if decoder.Titles, err = readTitles(in.titlesPath()); err != nil {
+			return fmt.Errorf("%s: %w", in.titlesPath(), err)
+		}
+	}
+	var rows tally
+	err = in.each(ctx, func(record records.Record) error {
+		if out.skipsRow() {
+			rows.usable = true
+			return nil
+		}
+		at := threads.Line{File: in.label, Number: record.Line}
+		if errors.Is(record.Err, records.ErrCutShort) {
+			return fmt.Errorf("%s: %w", at, record.Err)
+		}
+		result, err := decodeRecord(record, in.format, decoder, &s.filter)
+		if rows.note(record.Line, err); err != nil {
+			result = badRow(at, err)
+		}
+		return out.addRow(ctx, result)
+	})
+	if err != nil {
+		return err
+	}
+	return rows.check(in)
+}
+
+func decodeRecord(record records.Record, kind format, decoder *archive.Decoder, keep *filter) (outcome, error) {
+	if record.Err != nil {
+		return outcome{}, record.Err
+	}
+	// Most lines of a monthly dump end here, without being checked or decoded.
+	if kind == redditFormat && len(keep.communities) > 0 {
+		if subreddit := archive.Subreddit(record.JSON); subreddit != "" && keep.excludesCommunity(subreddit) {
+			return outcome{dropped: DroppedCommunity}, nil
+		}
+	}
+	if err := records.CheckObject(record.JSON); err != nil {
+		return outcome{}, err
+	}
+	if kind == jetstreamFormat {
+		return decodeEvent(record.JSON, decoder.Source, keep)
+	}
+	decode := decoder.Reddit
+	if kind == convoKitFormat {
+		decode = decoder.Utterance
+	}
+	comment, err := decode(record.JSON)
+	if err != nil {
+		return outcome{}, err
+	}
+	return keep.apply(&comment), nil
+}
+
+// decodeEvent never filters a deletion: its post may lie inside the dates.
+func decodeEvent(line []byte, source string, keep *filter) (outcome, error) {
+	event, err := jetstream.Decode(line, source)
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case event.Comment != nil:
+		return keep.apply(event.Comment), nil
+	case event.Erasure != nil:
+		return outcome{erasure: event.Erasure}, nil
+	}
+	return outcome{dropped: DroppedEvent}, nil
+}
+
+func readTitles(path string) (map[string]string, error) {
+	conversations, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]string{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	titles, err := archive.ReadTitles(conversations)
+	return titles, errors.Join(err, conversations.Close())
+}

@@ -1,0 +1,74 @@
+package threads
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/stancestream/stancestream/ingest/file/internal/plain"
+)
+
+// ErrUnplaced is Place's answer for the deletion of a comment whose place is unknown.
+var ErrUnplaced = errors.New("the comment's place is unknown")
+
+// StandsAlone reports whether no later row can change how an added row is read,
+// so that it may be placed before Resolve.
+func (x *Index) StandsAlone(row *plain.Row) bool {
+	if row.Created.IsAmbiguous() || row.Edited.IsAmbiguous() {
+		return false
+	}
+	if x.full {
+		return true
+	}
+	if n := x.nodes[row.ID]; n != nil && n.stored != nil && *n.stored != (placement{row.ParentID, row.ThreadID}) {
+		return false
+	}
+	partial := row.IsChange() && (row.Created.IsZero() || row.ParentID == "" && row.ThreadID != row.ID)
+	unclear := mayMeanNoParent(row.ParentID) || hasStrayPrefix(row.ID, row.ParentID) || hasStrayPrefix(row.ID, row.ThreadID)
+	return row.ThreadID != "" && !partial && !unclear
+}
+
+// Place completes a row with its parent, its thread, and the details that other rows of its id give.
+func (x *Index) Place(row *plain.Row) error {
+	n := x.nodes[row.ID]
+	if !n.known() {
+		return x.placeAlone(row)
+	}
+	if n.contradicts(row) && !row.Deleted {
+		return fmt.Errorf("its id is also on %s, with another parent or thread; give each comment its own id", n.line)
+	}
+	if n.details != nil {
+		row.Fill(*n.details)
+	}
+	if !x.resolved {
+		return x.placeAlone(row)
+	}
+	row.ParentID, row.ThreadID = n.final.parent, n.final.thread
+	return nil
+}
+
+func (x *Index) placeAlone(row *plain.Row) error {
+	row.ParentID, row.ThreadID = x.linkParent(row.ID, row.ParentID), x.link(row.ID, row.ThreadID)
+	switch {
+	case row.Deleted && (isBareDeletion(row) || row.ThreadID == ""):
+		return ErrUnplaced
+	case row.IsChange() && row.ParentID == "" && row.ThreadID != row.ID:
+		return fmt.Errorf("the edit names no parent, and none is looked up among more than %d comments; add its parent_id", x.limit)
+	case row.ParentID == row.ID:
+		row.ParentID = ""
+	}
+	return nil
+}
+
+// StoredThread returns the thread in which an earlier run stored id, or "".
+func (x *Index) StoredThread(id string) string {
+	if n := x.nodes[id]; n != nil && n.stored != nil {
+		return n.stored.thread
+	}
+	return ""
+}
+
+// HasOriginal reports whether a row of id is neither an edit nor a deletion.
+func (x *Index) HasOriginal(id string) bool {
+	n := x.nodes[id]
+	return n != nil && n.hasOriginal
+}

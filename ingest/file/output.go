@@ -1,0 +1,182 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/ingest/file/internal/threads"
+)
+
+const (
+	batchItems    = 5000
+	batchBytes    = 4 << 20
+	flushInterval = 200 * time.Millisecond
+	// maxRowProblems is how many rows a run names. Further bad rows are only counted.
+	maxRowProblems = 1000
+
+	// finishedCursor marks a source read to its end. Any other cursor is a count of rows.
+	finishedCursor = "finished"
+)
+
+// outcome is what became of a row: a comment, an erasure or a reason for dropping it.
+type outcome struct {
+	comment *stancestream.Comment
+	erasure *stancestream.Erasure
+	dropped string
+	problem *ingest.Problem
+}
+
+func badRow(at threads.Line, err error) outcome {
+	return outcome{dropped: ingest.DroppedBadRow, problem: &ingest.Problem{Where: at.String(), Reason: err.Error()}}
+}
+
+// output gathers outcomes into batches. A row's outcome and the cursor that passes
+// the row travel together, so that a resumed run counts nothing twice.
+type output struct {
+	source  *source
+	session ingest.Session
+	// toSkip is how many rows an earlier run delivered. Only the reading goroutine uses it.
+	toSkip int64
+
+	mu        sync.Mutex
+	batch     ingest.Batch
+	textBytes int
+	rows      int64
+	problems  int
+	// sentRows and sentBytes are the position that the last batch reported.
+	sentRows, sentBytes int64
+	emitErr             error
+}
+
+func newOutput(s *source, session ingest.Session) *output {
+	out := &output{source: s, session: session}
+	if rows, err := strconv.ParseInt(session.Cursor, 10, 64); err == nil && !s.hasStream() {
+		out.toSkip, out.rows, out.sentRows = rows, rows, rows
+	}
+	return out
+}
+
+// run calls read, flushing meanwhile so that progress shows and a slow pipe's rows
+// do not wait. read returns the problems that concern no single row's outcome.
+func (o *output) run(ctx context.Context, read func(context.Context) ([]ingest.Problem, error)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan struct{})
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		ticker := time.NewTicker(flushInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				if err := o.flush(ctx); err != nil {
+					cancel(err)
+				}
+			}
+		}
+	})
+	problems, err := read(ctx)
+	close(done)
+	flusher.Wait()
+	switch {
+	case o.emitErr != nil || ctx.Err() != nil:
+		return cmp.Or(o.emitErr, context.Cause(ctx))
+	case err != nil:
+		return cmp.Or(o.flush(ctx), err)
+	}
+	if unnamed := o.problems - maxRowProblems; unnamed > 0 {
+		problems = append(problems, ingest.Problem{Where: o.source.name, Reason: fmt.Sprintf("%d more rows have problems; mend those listed and run again", unnamed)})
+	}
+	o.batch.Problems = append(o.batch.Problems, problems...)
+	return o.emit(ctx, finishedCursor)
+}
+
+// skipsRow reports whether the next row was delivered by an earlier run.
+func (o *output) skipsRow() bool {
+	o.toSkip--
+	return o.toSkip >= 0
+}
+
+// addRow records the outcome of the next row.
+func (o *output) addRow(ctx context.Context, result outcome) error { return o.add(ctx, result, 1) }
+
+// addExtra records something that no row stands for.
+func (o *output) addExtra(ctx context.Context, result outcome) error { return o.add(ctx, result, 0) }
+
+func (o *output) add(ctx context.Context, result outcome, rows int64) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.rows += rows
+	switch {
+	case result.comment != nil:
+		o.batch.Comments = append(o.batch.Comments, *result.comment)
+		o.textBytes += len(result.comment.Text)
+	case result.erasure != nil:
+		o.batch.Erasures = append(o.batch.Erasures, *result.erasure)
+	case o.batch.Dropped == nil:
+		o.batch.Dropped = map[string]int{result.dropped: 1}
+	default:
+		o.batch.Dropped[result.dropped]++
+	}
+	if result.problem != nil {
+		if o.problems++; o.problems <= maxRowProblems {
+			o.batch.Problems = append(o.batch.Problems, *result.problem)
+		}
+	}
+	if len(o.batch.Comments)+len(o.batch.Erasures) >= batchItems || o.textBytes >= batchBytes {
+		return o.emit(ctx, strconv.FormatInt(o.rows, 10))
+	}
+	return o.emitErr
+}
+
+// flush emits the batch if it has anything new to say.
+func (o *output) flush(ctx context.Context) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	read, _ := o.source.progress()
+	if o.rows == o.sentRows && read == o.sentBytes && len(o.batch.Comments)+len(o.batch.Erasures) == 0 {
+		return o.emitErr
+	}
+	return o.emit(ctx, strconv.FormatInt(o.rows, 10))
+}
+
+func (o *output) emit(ctx context.Context, cursor string) error {
+	if o.emitErr != nil {
+		return o.emitErr
+	}
+	batch := o.batch
+	batch.BytesRead, batch.BytesTotal = o.source.progress()
+	if !o.source.hasStream() {
+		batch.Cursor = cursor
+	}
+	o.batch, o.textBytes, o.sentRows, o.sentBytes = ingest.Batch{}, 0, o.rows, batch.BytesRead
+	o.emitErr = o.session.Emit(ctx, batch)
+	return o.emitErr
+}
+
+// tally finds a file in which no row is usable.
+type tally struct {
+	usable   bool
+	firstBad error
+}
+
+func (t *tally) note(line int, err error) {
+	if t.usable = t.usable || err == nil; err != nil && t.firstBad == nil {
+		t.firstBad = fmt.Errorf("line %d: %w", line, err)
+	}
+}
+
+func (t *tally) check(in *input) error {
+	if t.usable || t.firstBad == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: no row is usable; %w", in.label, t.firstBad)
+}

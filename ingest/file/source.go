@@ -1,0 +1,75 @@
+package file
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/ingest"
+)
+
+// source reads one archive, or all the plain files of one collection.
+type source struct {
+	name   string
+	inputs []*input
+	cfg    config.Files
+	filter filter
+	// labels, if set, collects the labels on the rows of plain files.
+	labels *labelSet
+}
+
+func (s *source) isPlain() bool { return s.inputs[0].format == plainFormat }
+
+func (s *source) hasStream() bool {
+	return slices.ContainsFunc(s.inputs, func(in *input) bool { return in.isStream })
+}
+
+// Key implements ingest.Source. A since such as "7d" counts as written: as time
+// passes it admits nothing new, whereas such an until does.
+func (s *source) Key() string {
+	identity := fmt.Sprintf("%q %s %d %s %q %q", s.filter.communities, s.cfg.Since.At.UTC().Format(time.RFC3339Nano), s.cfg.Since.Ago,
+		s.filter.until.UTC().Format(time.RFC3339Nano), s.cfg.DateOrder, s.cfg.HTMLEntities)
+	for _, in := range s.inputs {
+		identity += fmt.Sprintf(" %q %q", in.absolute, in.version)
+	}
+	return fmt.Sprintf("file:%s:%016x", s.name, xxhash.Sum64String(identity))
+}
+
+// Run implements ingest.Source.
+func (s *source) Run(ctx context.Context, session ingest.Session) error {
+	if !s.hasStream() && session.Cursor == finishedCursor {
+		_, total := s.progress()
+		return session.Emit(ctx, ingest.Batch{BytesRead: total, BytesTotal: total})
+	}
+	for _, in := range s.inputs {
+		if !in.isStream {
+			in.bytesRead.Store(0)
+		}
+	}
+	out := newOutput(s, session)
+	return out.run(ctx, func(ctx context.Context) ([]ingest.Problem, error) {
+		if s.isPlain() {
+			return readPlain(ctx, s, session.Store, out)
+		}
+		return nil, readArchive(ctx, s, out)
+	})
+}
+
+// progress counts bytes as stored. Each pass over a plain file counts half.
+func (s *source) progress() (read, total int64) {
+	for _, in := range s.inputs {
+		if total += in.size; s.isPlain() && !in.isStream {
+			read += in.bytesRead.Load() / 2
+		} else {
+			read += in.bytesRead.Load()
+		}
+	}
+	if s.hasStream() {
+		return read, 0
+	}
+	return min(read, total), total
+}
