@@ -95,10 +95,7 @@ func (r *reader) giveTurn(ctx context.Context, ready []*tier) error {
 	for _, t := range ready {
 		t.passedOver += r.api.budget.spent - spentBefore
 	}
-	if r.api.budget.spent > spentBefore {
-		chosen.passedOver = 0
-	}
-	s.notBefore = r.clock.Now()
+	chosen.passedOver, s.notBefore = 0, r.clock.Now()
 	switch {
 	case is(err, fatal):
 		return err

@@ -46,8 +46,9 @@ func (t *trees) step(ctx context.Context) error {
 		t.tree = &treeWalk{post: t.origin.Trees[0], got: map[string]bool{}, queued: map[string]bool{}, followedUp: map[string]bool{}}
 	}
 	w := t.tree
+	forSubject := t.origin.kind == threadKind && w.top == nil
 	p, err := w.next(ctx, t.api)
-	if t.origin.kind == threadKind && w.top == nil {
+	if forSubject {
 		if err := t.origin.settle(err, t.clock.Now()); err != nil || t.origin.refusal != nil {
 			return err
 		}
@@ -58,9 +59,8 @@ func (t *trees) step(ctx context.Context) error {
 		if w.top != nil && len(w.hidden)+len(w.continued) > 0 {
 			return nil
 		}
-	case is(err, fatal) || ctx.Err() != nil:
-		return err
-	case !w.givesUp(err, t.api.answered):
+		t.finish(time.Duration(w.requests) * restPerRequest)
+	case is(err, fatal), ctx.Err() != nil, !w.givesUp(err, t.api.answered):
 		return err
 	default:
 		from := t.origin.From
@@ -68,15 +68,16 @@ func (t *trees) step(ctx context.Context) error {
 			from = w.top.CreatedAt
 		}
 		t.recordGap(t.origin.gapCommunity(), from, t.clock.Now().UTC(), fmt.Sprintf("thread %s could not be read whole: %v", w.post, err))
+		t.finish(refetchAfter)
 	}
-	t.finish()
 	return nil
 }
 
-func (t *trees) finish() {
+// finish ends the walk. A followed thread is not fetched again until it has had its rest.
+func (t *trees) finish(rest time.Duration) {
 	w, now := t.tree, t.clock.Now()
 	if thread := t.origin.Followed[w.post]; thread != nil {
-		thread.FetchedAt, thread.notBefore = now.UTC().Truncate(time.Second), now.Add(time.Duration(w.requests)*restPerRequest)
+		thread.FetchedAt, thread.notBefore = now.UTC().Truncate(time.Second), now.Add(rest)
 		if w.top != nil {
 			thread.Count = w.top.commentCount
 		}
