@@ -60,15 +60,9 @@ func (c *cursor) String() string {
 	return string(text)
 }
 
-// parseCursor also takes a bare time in microseconds, as other Jetstream clients save it.
 func parseCursor(saved string) (c cursor, ok bool) {
-	var timeUS int64
-	if json.Unmarshal([]byte(saved), &timeUS) == nil {
-		c = cursor{FromUS: timeUS, Read: position{TimeUS: timeUS}, Resume: position{TimeUS: timeUS}}
-	} else if json.Unmarshal([]byte(saved), &c) != nil {
-		return cursor{}, false
-	}
-	return c, min(c.Read.TimeUS, c.Resume.TimeUS) >= jetstream.MinTimeCursor
+	err := json.Unmarshal([]byte(saved), &c)
+	return c, err == nil && c.Host != ""
 }
 
 // resume moves Read to where a new run starts. horizon is the oldest time that the server replays.

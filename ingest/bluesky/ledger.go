@@ -46,7 +46,7 @@ func newLedger(s *source, saved string) *ledger {
 		l.cursor = cursor{Host: s.jetstream.Host, FromUS: now.UnixMicro(), Read: positionAt(now)}
 	}
 	if !usable && saved != "" {
-		l.outbox.problem("checkpoint", "it cannot be read, so reading starts afresh; --since 36h reads back")
+		l.outbox.problem("checkpoint", "it cannot be read, so reading starts afresh; use --since to read back")
 	}
 	l.outbox.batch.Gaps = l.cursor.reachBack(s.cfg.Since.Resolve(now), l.horizon())
 	return l
