@@ -122,17 +122,19 @@ func TestRestartLosesNoReplyOrDeletion(t *testing.T) {
 
 func TestCursorMovesOnOnceTheStoreCatchesUp(t *testing.T) {
 	h := newHarness(t)
+	h.store.freeze()
 	h.start()
+	h.clock.advance(time.Hour)
 	h.drain()
-	posted := h.clock.Now().UnixMicro()
-	h.waitFor("a restart from after the post", func() bool {
-		h.clock.advance(time.Hour)
-		reports := len(h.store.Totals().Health)
-		h.runUntil("a new checkpoint", func() bool { return len(h.store.Totals().Health) > reports })
-		h.stop()
-		h.start()
-		return h.lastCursor() > posted
-	})
+	posted := fmt.Sprint(h.clock.Now().Unix())
+	h.clock.advance(time.Hour)
+	h.drain()
+	heldBack := func() bool { return strings.Contains(h.store.Totals().Cursor, posted) }
+	if !heldBack() {
+		t.Fatalf("the cursor %s has passed a post that is not stored", h.store.Totals().Cursor)
+	}
+	h.store.catchUp()
+	h.runUntil("the cursor to move on", func() bool { return !heldBack() })
 }
 
 func TestRecordsWhatTheServerNoLongerHas(t *testing.T) {
