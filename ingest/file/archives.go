@@ -46,26 +46,24 @@ func readArchive(ctx context.Context, s *source, out *output) (err error) {
 }
 
 func decodeRecord(record records.Record, kind format, decoder *archive.Decoder, keep *filter) (outcome, error) {
-	if record.Err != nil {
-		return outcome{}, record.Err
-	}
 	// Most lines of a monthly dump end here, without being checked or decoded.
 	if kind == redditFormat && len(keep.communities) > 0 {
 		if subreddit := archive.Subreddit(record.JSON); subreddit != "" && keep.excludesCommunity(subreddit) {
 			return outcome{dropped: DroppedCommunity}, nil
 		}
 	}
-	if err := records.CheckObject(record.JSON); err != nil {
+	object, err := record.Object()
+	if err != nil {
 		return outcome{}, err
 	}
 	if kind == jetstreamFormat {
-		return decodeEvent(record.JSON, decoder.Source, keep)
+		return decodeEvent(object, decoder.Source, keep)
 	}
 	decode := decoder.Reddit
 	if kind == convoKitFormat {
 		decode = decoder.Utterance
 	}
-	comment, err := decode(record.JSON)
+	comment, err := decode(object)
 	if err != nil {
 		return outcome{}, err
 	}

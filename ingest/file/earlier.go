@@ -91,26 +91,23 @@ func (e *earlierRuns) compare(ctx context.Context, row *plain.Row, at threads.Li
 	return nil
 }
 
-// complete gives an edit or a deletion the details that only the stored comment has.
-func (e *earlierRuns) complete(ctx context.Context, row *plain.Row) error {
+// complete returns a row's comment. An undated edit or deletion gets the details that only the store has.
+func (e *earlierRuns) complete(ctx context.Context, row *plain.Row) (stancestream.Comment, error) {
 	if !row.IsChange() || !row.Created.IsZero() || e.index.HasOriginal(row.ID) {
-		return nil
+		return row.Comment(e.source), nil
 	}
 	stored, found, err := e.find(ctx, row.ID)
-	if found {
-		row.Fill(plain.Details{
-			Created: plain.StampOf(stored.CreatedAt), Community: stored.Community, Author: stored.Author, URL: stored.URL, Language: stored.Language,
-		})
+	if !found {
+		return row.Comment(e.source), err
 	}
-	return err
-}
-
-// authorHash returns the author of a comment that complete has just found, or "".
-func (e *earlierRuns) authorHash(id string) string {
-	if stored, found := e.thread[id]; found {
-		return stored.AuthorHash
+	row.Fill(plain.Details{
+		Created: plain.StampOf(stored.CreatedAt), Community: stored.Community, Author: stored.Author, URL: stored.URL, Language: stored.Language,
+	})
+	comment := row.Comment(e.source)
+	if comment.Author == "" {
+		comment.AuthorHash = stored.AuthorHash
 	}
-	return ""
+	return comment, nil
 }
 
 // move emits each thread again under its new id, and erases the old ids only

@@ -50,8 +50,8 @@ func recogniseFormat(reader *records.Reader) (format, error) {
 }
 
 func formatOf(record records.Record) (format, error) {
-	object := record.JSON
-	if err := cmp.Or(record.Err, records.CheckObject(object)); err != nil {
+	object, err := record.Object()
+	if err != nil {
 		return plainFormat, err
 	}
 	switch {

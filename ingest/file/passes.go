@@ -121,12 +121,9 @@ func (r *plainRun) deliver(ctx context.Context, file *plainFile, record records.
 	} else if rowErr != nil {
 		return r.out.addRow(ctx, badRow(at, rowErr))
 	}
-	if err := r.earlier.complete(ctx, row); err != nil {
+	comment, err := r.earlier.complete(ctx, row)
+	if err != nil {
 		return err
-	}
-	comment := row.Comment(r.source.name)
-	if comment.Author == "" {
-		comment.AuthorHash = r.earlier.authorHash(row.ID)
 	}
 	if row.Deleted {
 		comment.Erase()

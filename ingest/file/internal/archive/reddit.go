@@ -165,7 +165,7 @@ func redditURL(permalink string, c *stancestream.Comment) string {
 
 // scalar returns a string, or a number as written.
 func scalar(value gjson.Result) string {
-	if value.Type == gjson.Number && !math.IsNaN(value.Num) {
+	if value.Type == gjson.Number {
 		return value.Raw
 	}
 	return value.Str

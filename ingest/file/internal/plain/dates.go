@@ -25,7 +25,7 @@ const (
 var (
 	number      = regexp.MustCompile(`^\d+(\.\d+)?$`)
 	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-]) ?(\d{1,2})[/.-] ?(\d{4}|\d{2})(?:[ T,]+(.*))?$`)
-	zoneName    = regexp.MustCompile(`\b[A-Z]{1,4}T\b`)
+	zoneName    = regexp.MustCompile(`:\d\d.*\b([A-Z]{3,5})\b`)
 	zoneOffset  = regexp.MustCompile(`:\d\d.*[+-]\d\d`)
 
 	errNotTime = errors.New("is not a date; write it like 2026-03-31T14:05:00Z, or as seconds since 1970")
@@ -169,7 +169,7 @@ func parseSpelled(text string) (t time.Time, err error) {
 		return t, errRounded
 	}
 	// dateparse takes a zone's name that it does not know for UTC.
-	if zone := zoneName.FindString(text); zone != "" && zone != "GMT" && zone != "OCT" && zone != "SAT" && !zoneOffset.MatchString(text) {
+	if zone := zoneName.FindStringSubmatch(text); zone != nil && zone[1] != "UTC" && zone[1] != "GMT" && !zoneOffset.MatchString(text) {
 		return t, errors.New("names its time zone, and such names are ambiguous; write an offset such as -05:00")
 	}
 	if len(text) > maxDateBytes {
@@ -181,7 +181,7 @@ func parseSpelled(text string) (t time.Time, err error) {
 			t, err = time.Time{}, errNotTime
 		}
 	}()
-	if t, err = dateparse.ParseIn(text, time.UTC); err != nil || t.Year() <= 1 {
+	if t, err = dateparse.ParseStrict(text); err != nil || t.Year() <= 1 {
 		return time.Time{}, errNotTime
 	}
 	return t, nil

@@ -115,21 +115,19 @@ func (p *Parser) Parse(record records.Record) (Row, error) {
 }
 
 func (p *Parser) values(record records.Record) (found values, err error) {
-	if record.Err != nil {
-		return found, record.Err
-	}
 	if p.columns == nil {
-		if err := records.CheckObject(record.JSON); err != nil {
+		object, err := record.Object()
+		if err != nil {
 			return found, err
 		}
-		return jsonValues(record.JSON)
+		return jsonValues(object)
 	}
 	for i, cell := range record.Cells[:min(len(record.Cells), len(p.columns))] {
 		if p.columns[i].rank > 0 {
 			found.set(p.columns[i], cell)
 		}
 	}
-	return found, nil
+	return found, record.Err
 }
 
 func jsonValues(object []byte) (found values, err error) {
@@ -141,7 +139,7 @@ func jsonValues(object []byte) (found values, err error) {
 		// A number is taken as written, so that a long id keeps every digit.
 		text := value.Raw
 		switch {
-		case value.Type == gjson.String || value.Type == gjson.Null || text == "NaN":
+		case value.Type == gjson.String || value.Type == gjson.Null:
 			text = value.Str
 		case value.Type == gjson.JSON && (name.field > deletedField || name.rank > 1):
 			return true

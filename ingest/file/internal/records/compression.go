@@ -35,7 +35,7 @@ func refuseBinary(head []byte) error {
 			return errors.New(format.advice)
 		}
 	}
-	if bytes.IndexByte(head, 0) >= 0 {
+	if firstLine, _, _ := bytes.Cut(head, []byte("\n")); bytes.IndexByte(firstLine, 0) >= 0 {
 		return errors.New("it is binary, or text that is not UTF-8; save it as JSON Lines or CSV in UTF-8")
 	}
 	return nil
@@ -61,10 +61,8 @@ func decompress(raw io.Reader) (content io.Reader, release func(), err error) {
 func openZstd(compressed io.Reader) (content io.Reader, release func(), err error) {
 	decoder, idle := idleDecoders.Get().(*zstd.Decoder)
 	if !idle {
-		// In its low-memory mode the decoder moves the whole window for every megabyte
-		// that it yields. With one thread it starts no goroutine and needs no closing.
-		decoder, err = zstd.NewReader(nil,
-			zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderLowmem(false), zstd.WithDecoderConcurrency(1))
+		// With one thread the decoder starts no goroutine, and so needs no closing.
+		decoder, err = zstd.NewReader(nil, zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return nil, nil, err
 		}

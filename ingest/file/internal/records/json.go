@@ -19,25 +19,42 @@ var (
 	errNotJSON   = errors.New("the row is not valid JSON, or nests more than 10,000 deep; correct or remove it")
 	errNotObject = errors.New("the row is not a JSON object; write each row as {\"id\": ..., \"text\": ...}")
 
-	// bareNaN is how Python writes a missing number.
-	bareNaN = regexp.MustCompile(`:\s*NaN\b`)
+	stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN`)
 )
 
-// CheckObject reports why text is not one JSON object that is safe to parse.
-func CheckObject(text []byte) error {
-	valid := gjson.ValidBytes
+// Object returns a JSON record as one valid object that is safe to parse, or why it is none.
+func (r *Record) Object() ([]byte, error) {
+	text, valid := r.JSON, gjson.ValidBytes
 	if len(text) > maxDepth && bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxDepth {
 		valid = json.Valid // Slower, but it does not recurse without limit.
 	}
 	switch {
+	case r.Err != nil:
+		return nil, r.Err
 	case !utf8.Valid(text):
-		return errNotUTF8
-	case !valid(text) && !valid(bareNaN.ReplaceAll(text, []byte(":null"))):
-		return errNotJSON
-	case text[0] != '{':
-		return errNotObject
+		return nil, errNotUTF8
+	case !valid(text):
+		if text = withoutNaN(text); !valid(text) {
+			return nil, errNotJSON
+		}
 	}
-	return nil
+	if text[0] != '{' {
+		return nil, errNotObject
+	}
+	return text, nil
+}
+
+// withoutNaN writes null where Python wrote a missing number.
+func withoutNaN(text []byte) []byte {
+	if !bytes.Contains(text, []byte("NaN")) {
+		return text
+	}
+	return stringOrNaN.ReplaceAllFunc(text, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})
 }
 
 // jsonLines frames one value a line.
@@ -55,11 +72,19 @@ func (j jsonLines) next() (Record, error) {
 			record.Err = errTooLong
 		case len(record.JSON) == 0:
 			continue
-		case current.unended && record.JSON[0] == '{' && !bytes.HasSuffix(record.JSON, []byte("}")):
+		case current.unended && isUnfinished(record.JSON):
 			record.Err = ErrCutShort
 		}
 		return record, nil
 	}
+}
+
+func isUnfinished(text []byte) bool {
+	var nesting brackets
+	for _, c := range text {
+		nesting.add(c)
+	}
+	return !nesting.balanced()
 }
 
 // jsonValues frames the elements of an array, or a series of indented objects.

@@ -143,7 +143,7 @@ func (x *Index) Add(row *plain.Row, at Line) error {
 	n.written = placement{cmp.Or(n.written.parent, strings.Clone(row.ParentID)), cmp.Or(n.written.thread, strings.Clone(row.ThreadID))}
 	n.hasOriginal = n.hasOriginal || !row.IsChange()
 	n.keepDetails(row)
-	if !row.Deleted {
+	if onlyLabels := row.Text == "" && row.Stance != ""; !row.Deleted && !onlyLabels {
 		x.compareText(n, row, at)
 	}
 	return nil
