@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// DefaultMaxLinkedComments keeps the search for threads under about 1 GB of memory.
+// DefaultMaxLinkedComments holds the search for threads to about 2 GB of memory.
 const DefaultMaxLinkedComments = 2_000_000
 
 // The values of Files.DateOrder.
