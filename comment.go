@@ -61,6 +61,8 @@ type Comment struct {
 	ExpiresAt time.Time
 
 	Deleted bool
+	// Expired is set by the store when Text is empty because it has expired.
+	Expired bool
 	// Boilerplate marks a bot's or moderator's stock text, which is never judged.
 	Boilerplate bool
 }

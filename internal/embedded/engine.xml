@@ -3,8 +3,10 @@
   <timezone>UTC</timezone>
   <merge_tree>
     <!-- Replaced parts may hold purged text. -->
-    <old_parts_lifetime>5</old_parts_lifetime>
-    <cleanup_delay_period>5</cleanup_delay_period>
+    <old_parts_lifetime>1</old_parts_lifetime>
+    <cleanup_delay_period>1</cleanup_delay_period>
+    <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>
+    <max_cleanup_delay_period>3</max_cleanup_delay_period>
     <!-- An offset is committed once an insert returns. -->
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>

@@ -141,7 +141,9 @@ func completion(answer Answer, promptTokens int) map[string]any {
 	for token, probability := range answer.Tokens {
 		top = append(top, candidate{token, max(math.Log(probability), -9999)})
 	}
-	slices.SortFunc(top, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.Logprob, a.Logprob), cmp.Compare(a.Token, b.Token)) })
+	slices.SortFunc(top, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.Logprob, a.Logprob), cmp.Compare(a.Token, b.Token))
+	})
 	choice := map[string]any{"finish_reason": "stop"}
 	if top != nil {
 		answer.Text = top[0].Token

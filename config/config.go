@@ -1,0 +1,176 @@
+// Package config is the one YAML file, its defaults and its validation. Flags
+// beat STANCESTREAM_* variables, which beat the file.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stancestream/stancestream"
+)
+
+// Defaults.
+const (
+	DefaultNamespace = "stancestream"
+	DefaultModel     = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+	defaultRetention     = 24 * time.Hour
+	defaultContextTokens = 4096
+	defaultModelTimeout  = 5 * time.Minute
+	defaultThreshold     = 0.6
+	defaultFlushInterval = 700 * time.Millisecond
+	defaultPurgeInterval = time.Hour
+)
+
+// Limits.
+const (
+	maxTargets       = 1000
+	maxConcurrency   = 4096
+	maxPartitions    = 4096
+	minContextTokens = 2048
+)
+
+// Detectors lists the detectors' names.
+var Detectors = []string{"tamgraph", "tamgraph-fast"}
+
+var namespaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+// Config is every setting. A section written as a single value sets its first key.
+type Config struct {
+	DataDir   string `yaml:"data_dir"`
+	CacheDir  string `yaml:"cache_dir"`
+	Namespace string `yaml:"namespace"`
+
+	Kafka      Kafka      `yaml:"kafka"`
+	ClickHouse ClickHouse `yaml:"clickhouse"`
+	Model      Model      `yaml:"model"`
+	Detector   Detector   `yaml:"detector"`
+	Pipeline   Pipeline   `yaml:"pipeline"`
+	Downloads  Downloads  `yaml:"downloads"`
+
+	Targets []stancestream.Target `yaml:"targets"`
+	Files   Files                 `yaml:"files"`
+	Reddit  Reddit                `yaml:"reddit"`
+	Bluesky Bluesky               `yaml:"bluesky"`
+}
+
+// Kafka is embedded unless it has brokers.
+type Kafka struct {
+	Brokers []string `yaml:"brokers"`
+	// Partitions and Retention apply when the topic is created. 0 partitions picks a default.
+	Partitions int      `yaml:"partitions"`
+	Retention  Duration `yaml:"retention"`
+}
+
+// ClickHouse is embedded unless it has a DSN.
+type ClickHouse struct {
+	DSN Secret `yaml:"dsn"`
+}
+
+// Model is embedded unless it has a URL.
+type Model struct {
+	Name   string `yaml:"name"`
+	URL    string `yaml:"url"`
+	APIKey Secret `yaml:"api_key"`
+	// Concurrency of 0 picks a default.
+	Concurrency   int      `yaml:"concurrency"`
+	ContextTokens int      `yaml:"context_tokens"`
+	Timeout       Duration `yaml:"timeout"`
+}
+
+// Detector says how comments are judged.
+type Detector struct {
+	// Name, if empty, follows from whether the model is embedded.
+	Name      string  `yaml:"name"`
+	Threshold float64 `yaml:"threshold"`
+	Examples  bool    `yaml:"examples"`
+	// Prompts is a folder of templates that replace the built-in ones.
+	Prompts string `yaml:"prompts"`
+}
+
+// Pipeline paces a worker's writes.
+type Pipeline struct {
+	FlushInterval Duration `yaml:"flush_interval"`
+	PurgeInterval Duration `yaml:"purge_interval"`
+}
+
+// Downloads says where models and data sets come from.
+type Downloads struct {
+	Models   string `yaml:"models"`
+	Datasets string `yaml:"datasets"`
+}
+
+// Default returns the settings that apply when nothing is set.
+func Default() Config {
+	// Without a home folder these stay empty, and Validate asks for them.
+	var dataDir, cacheDir string
+	if home, err := os.UserHomeDir(); err == nil {
+		dataDir = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "stancestream")
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		cacheDir = filepath.Join(cache, "stancestream")
+	}
+	return Config{
+		DataDir: dataDir, CacheDir: cacheDir, Namespace: DefaultNamespace,
+		Kafka:     Kafka{Retention: Duration(defaultRetention)},
+		Model:     Model{ContextTokens: defaultContextTokens, Timeout: Duration(defaultModelTimeout)},
+		Detector:  Detector{Threshold: defaultThreshold, Examples: true},
+		Pipeline:  Pipeline{FlushInterval: Duration(defaultFlushInterval), PurgeInterval: Duration(defaultPurgeInterval)},
+		Downloads: Downloads{Models: "https://huggingface.co", Datasets: "https://raw.githubusercontent.com"},
+		Reddit:    DefaultReddit(), Bluesky: DefaultBluesky(),
+	}
+}
+
+// Validate reports the first setting that cannot work, and what to do about it.
+func (c *Config) Validate() error {
+	switch {
+	case c.DataDir == "" || c.CacheDir == "":
+		return errors.New("there is no home folder; set --data-dir and STANCESTREAM_CACHE_DIR")
+	case !namespaceName.MatchString(c.Namespace) || slices.Contains([]string{"system", "information_schema"}, strings.ToLower(c.Namespace)):
+		return fmt.Errorf("the namespace %q cannot name a topic and a database; use up to 64 letters, digits, _ and -", c.Namespace)
+	case c.Detector.Name != "" && !slices.Contains(Detectors, c.Detector.Name):
+		return fmt.Errorf("there is no detector %q; choose one of %s", c.Detector.Name, strings.Join(Detectors, ", "))
+	case !(c.Detector.Threshold >= 0 && c.Detector.Threshold <= 1.1):
+		return fmt.Errorf("detector.threshold is %v; an entropy lies between 0 and 1.1 nats", c.Detector.Threshold)
+	case c.Model.Concurrency < 0 || c.Model.Concurrency > maxConcurrency:
+		return fmt.Errorf("model.concurrency is %d; give 1 to %d", c.Model.Concurrency, maxConcurrency)
+	case c.Model.ContextTokens < minContextTokens:
+		return fmt.Errorf("model.context_tokens is %d; the prompts need at least %d", c.Model.ContextTokens, minContextTokens)
+	case c.Kafka.Partitions < 0 || c.Kafka.Partitions > maxPartitions:
+		return fmt.Errorf("kafka.partitions is %d; give 1 to %d", c.Kafka.Partitions, maxPartitions)
+	case min(c.Kafka.Retention, c.Model.Timeout, c.Pipeline.FlushInterval, c.Pipeline.PurgeInterval) <= 0:
+		return errors.New("kafka.retention, model.timeout, pipeline.flush_interval and pipeline.purge_interval must be longer than 0")
+	}
+	for _, broker := range c.Kafka.Brokers {
+		if _, _, err := net.SplitHostPort(broker); err != nil || strings.ContainsAny(broker, "/@") {
+			return errors.New("--kafka takes host:port, or several with commas between them, such as localhost:9092")
+		}
+	}
+	return cmp.Or(c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate())
+}
+
+func (c *Config) validateTargets() error {
+	if len(c.Targets) > maxTargets {
+		return fmt.Errorf("there are %d targets; the limit is %d", len(c.Targets), maxTargets)
+	}
+	named := map[string]bool{}
+	for i := range c.Targets {
+		target := &c.Targets[i]
+		if err := target.Validate(); err != nil {
+			return err
+		}
+		if named[target.Name] {
+			return fmt.Errorf("the target %q is named twice", target.Name)
+		}
+		named[target.Name] = true
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	envPrefix = "STANCESTREAM_"
+	// PathVariable names the config file, as --config does.
+	PathVariable = envPrefix + "CONFIG"
+
+	maxFileBytes = 1 << 20
+	maxBrackets  = 20_000
+)
+
+// Load returns the defaults, overlaid with the file at path, if any, and then
+// with the STANCESTREAM_* entries of environ. It does not validate.
+func Load(path string, environ []string) (Config, error) {
+	config := Default()
+	if path != "" {
+		if err := config.readFile(path); err != nil {
+			return config, fmt.Errorf("config %s: %w", path, err)
+		}
+	}
+	err := config.readEnvironment(environ)
+	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts}, pointers(config.Files.Paths)...) {
+		// No shell has expanded these.
+		if rest, ok := strings.CutPrefix(*path, "~/"); ok {
+			home, homeErr := os.UserHomeDir()
+			*path, err = filepath.Join(home, rest), errors.Join(err, homeErr)
+		}
+	}
+	return config, err
+}
+
+func pointers(values []string) []*string {
+	var all []*string
+	for i := range values {
+		all = append(all, &values[i])
+	}
+	return all
+}
+
+func (c *Config) readFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("%w; check --config", errors.Unwrap(err))
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err != nil {
+		return err
+	}
+	return c.Parse(string(text))
+}
+
+// Parse overlays the settings with a YAML document. Errors never quote the
+// document's lines, which may hold secrets.
+func (c *Config) Parse(text string) error {
+	switch {
+	case len(text) > maxFileBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets:
+		return fmt.Errorf("it is too large; the limits are %d bytes and %d brackets", maxFileBytes, maxBrackets)
+	case !utf8.ValidString(text):
+		return errors.New("it is not UTF-8; save it as UTF-8")
+	}
+	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return fmt.Errorf("line %d: %s", syntax.GetToken().Position.Line, syntax.GetMessage())
+	} else if err != nil {
+		return errors.New("it is not YAML")
+	}
+	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
+		return d.Body == nil || d.Body.Type() == ast.DirectiveType || d.Body.Type() == ast.NullType
+	})
+	switch {
+	case len(documents) == 0:
+		return nil
+	case len(documents) > 1:
+		return errors.New("it holds several documents; remove the --- between them")
+	case documents[0].Body.Type() != ast.MappingType:
+		return errors.New("it must be lines of the form key: value")
+	}
+	return (&decoder{anchors: map[string]ast.Node{}}).decode(documents[0].Body, reflect.ValueOf(c).Elem(), "")
+}
+
+func (c *Config) readEnvironment(environ []string) error {
+	variables := map[string]reflect.Value{}
+	for key, value := range keysOf(reflect.ValueOf(c).Elem()) {
+		variables[envPrefix+strings.ToUpper(key)] = value
+		if isSection(value) {
+			for inner, innerValue := range keysOf(value) {
+				variables[envPrefix+strings.ToUpper(key+"_"+inner)] = innerValue
+			}
+		}
+	}
+	for _, entry := range slices.Sorted(slices.Values(environ)) {
+		name, text, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(name, envPrefix) || name == PathVariable || text == "" {
+			continue
+		}
+		value, known := variables[name]
+		if !known {
+			return fmt.Errorf("unknown variable %s; did you mean %s?", name, nearest(name, slices.Sorted(maps.Keys(variables))))
+		}
+		if err := assign(value, text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package stancestream
+
+import (
+	"cmp"
+	"time"
+)
+
+// State is how far a comment has got for one target and detector.
+type State string
+
+// At equal versions a later state in this list replaces an earlier one.
+const (
+	Pending State = "pending"
+	// Unmatched withdraws an outcome whose comment no longer matches the target.
+	Unmatched State = "unmatched"
+	Skipped   State = "skipped"
+	Failed    State = "failed"
+	Judged    State = "judged"
+)
+
+// Version orders the outcomes of one comment by what their chains held, so that
+// a stalled worker cannot replace a newer answer.
+type Version struct {
+	// Content grows with every edit, deletion and late ancestor.
+	Content uint64
+	// Expired counts the turns whose text had expired. Fewer is newer.
+	Expired uint8
+}
+
+// Compare returns -1, 0 or 1 as v is older than, equal to or newer than other.
+func (v Version) Compare(other Version) int {
+	return cmp.Or(cmp.Compare(v.Content, other.Content), cmp.Compare(other.Expired, v.Expired))
+}
+
+// Outcome is what became of one comment for one target definition. It holds no text.
+type Outcome struct {
+	Thread     ThreadKey
+	CommentID  string
+	Target     string
+	Definition string
+
+	// Copied from the comment and its chain, so that trends need no join.
+	ParentID   string
+	Community  string
+	CreatedAt  time.Time
+	Depth      int
+	Incomplete bool
+
+	Version Version
+	State   State
+	// Reason says why the comment was skipped or failed.
+	Reason string
+	// Verdict and Fingerprint are set when it was judged.
+	Verdict     Verdict
+	Fingerprint uint64
+	// DecidedAt is for people and for retries. It plays no part in ordering.
+	DecidedAt time.Time
+}
+
+// DigestTerm is a comment's share of its thread's digest, which is their
+// wrapping sum. The digest changes whenever there is something new to route.
+func (c *Comment) DigestTerm(revision uint64) uint64 {
+	if c.Deleted || c.ReadAt.IsZero() {
+		return revision
+	}
+	return revision + uint64(c.ReadAt.UnixMilli())
+}

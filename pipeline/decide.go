@@ -1,0 +1,100 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stancestream/stancestream"
+)
+
+// job is one target as this worker judges it. Its decisions do no I/O.
+type job struct {
+	target      *stancestream.Target
+	definition  string
+	matcher     *stancestream.Matcher
+	detectorID  string
+	retryBefore time.Time
+}
+
+// mentions remembers which turns mention a job's target, for one pass over one thread.
+type mentions map[*stancestream.Comment]bool
+
+func (m mentions) inChain(matcher *stancestream.Matcher, chain *stancestream.Chain) bool {
+	// From the post down, since it is the likeliest to name the topic.
+	for _, turn := range slices.Backward(chain.Ancestors) {
+		found, known := m[turn]
+		if !known {
+			found = matcher.Mentions(turn.Text)
+			m[turn] = found
+		}
+		if found {
+			return true
+		}
+	}
+	return matcher.Mentions(chain.Comment.Text)
+}
+
+// waits reports whether a stored outcome still needs the model.
+func (j *job) waits(o *stancestream.Outcome) bool {
+	return o.State == stancestream.Pending || o.State == stancestream.Failed && o.DecidedAt.Before(j.retryBefore)
+}
+
+// decide returns the outcome that an undeleted comment should have, or nil if
+// what it has stands. A pending outcome asks for the model.
+func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.Version, seen mentions) *stancestream.Outcome {
+	c := chain.Comment
+	key := outcomeKey{c.ID, j.target.Name}
+	known := t.outcomes[key]
+	resumed := false
+	switch {
+	case known == nil:
+	case known.State == stancestream.Judged && version.Expired > known.Version.Expired:
+		return nil // A verdict is never redone on less text than it had.
+	case version.Compare(known.Version) > 0:
+	case version.Content == known.Version.Content && j.waits(known):
+		// Text may have expired meanwhile; the answer must still replace what is stored.
+		version, resumed = known.Version, true
+	default:
+		return nil
+	}
+
+	outcome := func(state stancestream.State, reason string) *stancestream.Outcome {
+		return &stancestream.Outcome{
+			Thread: t.key, CommentID: c.ID, Target: j.target.Name, Definition: j.definition,
+			ParentID: c.ParentID, Community: c.Community, CreatedAt: c.CreatedAt, Depth: chain.Depth, Incomplete: chain.Incomplete,
+			Version: version, State: state, Reason: reason, DecidedAt: time.Now(),
+		}
+	}
+	if !resumed && !j.matcher.Selects(c, func() bool { return seen.inChain(j.matcher, chain) }) {
+		if known != nil || j.mayHaveMatched(chain) {
+			return outcome(stancestream.Unmatched, "")
+		}
+		return nil
+	}
+	reason := j.matcher.Skips(c)
+	if c.Expired {
+		reason = stancestream.SkipExpired
+	}
+	switch {
+	case reason != "" && resumed && known.State == stancestream.Failed:
+		return outcome(stancestream.Failed, reason) // Skipped would not replace it.
+	case reason != "":
+		return outcome(stancestream.Skipped, reason)
+	}
+	for _, old := range append([]*stancestream.Outcome{known}, t.earlier[key]...) {
+		if old != nil && old.State == stancestream.Judged && old.Fingerprint == chain.Fingerprint(j.target, j.detectorID, old.Verdict.Reach) {
+			carried := outcome(stancestream.Judged, "")
+			carried.Verdict, carried.Fingerprint, carried.DecidedAt = old.Verdict, old.Fingerprint, old.DecidedAt
+			return carried
+		}
+	}
+	return outcome(stancestream.Pending, "")
+}
+
+// mayHaveMatched reports whether an earlier revision of the chain could have
+// matched. A stalled worker might still write a verdict for that one, so the
+// withdrawal is stored even if there is nothing to withdraw yet.
+func (j *job) mayHaveMatched(chain *stancestream.Chain) bool {
+	revised := func(c *stancestream.Comment) bool { return c.Deleted || !c.EditedAt.IsZero() }
+	return j.matcher.Selects(chain.Comment, func() bool { return revised(chain.Comment) || slices.ContainsFunc(chain.Ancestors, revised) })
+}

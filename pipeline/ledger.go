@@ -1,0 +1,77 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/detect"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// maxUnwritten outcomes and marks are written at once, without waiting for the interval.
+const maxUnwritten = 50_000
+
+// taskKey names a comment's outcome for one target.
+type taskKey struct {
+	thread stancestream.ThreadKey
+	outcomeKey
+}
+
+func keyOf(o *stancestream.Outcome) taskKey {
+	return taskKey{o.Thread, outcomeKey{o.CommentID, o.Target}}
+}
+
+// ledger gathers what the router has yet to write. A verdict that comes before
+// the next flush replaces its pending row, which is then never written.
+type ledger struct {
+	outcomes map[taskKey]*stancestream.Outcome
+	evidence []sink.Evidence
+	digests  map[stancestream.ThreadKey]uint64
+	usage    map[string]*sink.Cost
+	// touched holds the threads with unwritten outcomes, which must not be read back yet.
+	touched map[stancestream.ThreadKey]bool
+	// openedAt is the time of the previous flush.
+	openedAt time.Time
+}
+
+func newLedger(openedAt time.Time) *ledger {
+	return &ledger{
+		outcomes: map[taskKey]*stancestream.Outcome{}, digests: map[stancestream.ThreadKey]uint64{},
+		usage: map[string]*sink.Cost{}, touched: map[stancestream.ThreadKey]bool{}, openedAt: openedAt,
+	}
+}
+
+func (l *ledger) size() int { return len(l.outcomes) + len(l.digests) + len(l.usage) }
+
+func (l *ledger) record(o *stancestream.Outcome) {
+	l.outcomes[keyOf(o)], l.touched[o.Thread] = o, true
+}
+
+func (l *ledger) charge(definition string, usage stancestream.Usage) {
+	if l.usage[definition] == nil {
+		l.usage[definition] = &sink.Cost{}
+	}
+	l.usage[definition].Comments++
+	l.usage[definition].Add(usage)
+}
+
+func (l *ledger) results(definitions []string) sink.Results {
+	results := sink.Results{Evidence: l.evidence, Usage: l.usage, Outcomes: make([]stancestream.Outcome, 0, len(l.outcomes))}
+	for _, outcome := range l.outcomes {
+		results.Outcomes = append(results.Outcomes, *outcome)
+	}
+	for thread, digest := range l.digests {
+		for _, definition := range definitions {
+			results.Marks = append(results.Marks, sink.Mark{Thread: thread, Definition: definition, Digest: digest})
+		}
+	}
+	return results
+}
+
+// Describe returns a detector's identity as the store keeps it.
+func Describe(detector detect.Detector) sink.Detector {
+	identity := detector.Identity()
+	settings, _ := json.Marshal(identity.Settings) // Settings are plain, validated values.
+	return sink.Detector{ID: identity.ID(), Method: identity.Method, Model: identity.Model, Prompts: identity.Prompts, Settings: string(settings)}
+}

@@ -1,0 +1,217 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/pipeline/transport"
+	"github.com/stancestream/stancestream/sink"
+)
+
+const (
+	// pollInterval is how soon a worker learns of new targets, and of erasures stored by others.
+	pollInterval = 3 * time.Second
+	// rescanInterval is how often the store is asked for work that was missed.
+	rescanInterval = 10 * time.Minute
+	// answerBuffer lets the judges go on while the router is reading or writing.
+	answerBuffer = 8192
+)
+
+// router owns an assignment's threads. All of its state belongs to the one
+// goroutine in run, so a read from the store never races one of its own writes.
+type router struct {
+	worker     *Worker
+	store      *sink.Store
+	partitions sink.Partitions
+	detector   sink.Detector
+	work       sink.Work
+	jobs       []*job
+
+	stored  chan transport.Events
+	answers chan answer
+	queue   *queue
+	rescan  chan struct{}
+	idle    atomic.Bool
+
+	cache  *threadCache
+	ledger *ledger
+	// open holds the tasks that are queued or with the model.
+	open map[taskKey]*task
+	backlog
+	lastChoice   uint64
+	noticesSince time.Time
+}
+
+func newRouter(ctx context.Context, w *Worker, partitions sink.Partitions) (r *router, err error) {
+	r = &router{
+		worker: w, store: w.Store, partitions: partitions, detector: Describe(w.Detector),
+		stored: make(chan transport.Events, storedBatches), answers: make(chan answer, answerBuffer), queue: newQueue(), rescan: make(chan struct{}, 1),
+		cache: newThreadCache(), ledger: newLedger(time.Time{}), open: map[taskKey]*task{},
+	}
+	if r.lastChoice, err = r.store.LastChoice(ctx); err != nil {
+		return nil, err
+	}
+	choices, err := r.store.Choices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var targets []stancestream.Target
+	for _, choice := range choices {
+		if target := &choice.Target; choice.Active && choice.DetectorID == r.detector.ID {
+			targets = append(targets, *target)
+			r.jobs = append(r.jobs, &job{
+				target: target, definition: target.Definition(), matcher: stancestream.NewMatcher(target),
+				detectorID: r.detector.ID, retryBefore: w.RetryBefore,
+			})
+		}
+	}
+	if len(targets) == 0 {
+		w.Log.Warn("No target is active for this worker's detector, so it only stores comments")
+	}
+	r.work = sink.NewWork(r.detector.ID, targets)
+	r.work.RetryBefore = w.RetryBefore
+	// The first scan sees every erasure up to now; notices cover the rest.
+	_, r.noticesSince, err = r.store.Notices(ctx, partitions, time.Time{})
+	r.startScan()
+	return r, err
+}
+
+func (r *router) requestRescan() { signal(r.rescan) }
+
+func (r *router) run(ctx context.Context) error {
+	err := r.loop(ctx)
+	r.idle.Store(false)
+	r.acceptAnswers()
+	if ctx.Err() == nil && !errors.Is(err, errTargetsChanged) {
+		return err
+	}
+	ctx, cancel := lastWriteContext(ctx)
+	defer cancel()
+	if flushErr := r.flush(ctx); flushErr != nil {
+		r.worker.Log.Warn("Could not store the last verdicts; they will be judged again", "cause", flushErr)
+	}
+	return err
+}
+
+// always is a channel that is always ready.
+var always = func() chan time.Time { c := make(chan time.Time); close(c); return c }()
+
+func (r *router) loop(ctx context.Context) error {
+	poll, rescan, flush := time.NewTicker(pollInterval), time.NewTicker(rescanInterval), time.NewTimer(0)
+	defer poll.Stop()
+	defer rescan.Stop()
+	for {
+		var backlogDue, flushDue <-chan time.Time
+		if r.behind() {
+			backlogDue = always
+		}
+		if size := r.ledger.size(); size >= maxUnwritten {
+			flushDue = always
+		} else if size > 0 {
+			flush.Reset(r.worker.FlushInterval - time.Since(r.ledger.openedAt))
+			flushDue = flush.C
+		}
+		r.idle.Store(backlogDue == nil && flushDue == nil && len(r.open) == 0 && len(r.stored) == 0)
+
+		var err error
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case events := <-r.stored:
+			r.idle.Store(false)
+			err = r.apply(ctx, events)
+		case answer := <-r.answers:
+			r.accept(answer)
+			r.acceptAnswers()
+		case <-backlogDue:
+			err = r.catchUp(ctx)
+		case <-flushDue:
+			err = r.flush(ctx)
+		case <-poll.C:
+			err = r.poll(ctx)
+		case <-rescan.C:
+			r.cache.dropStale()
+			r.startScan()
+		case <-r.rescan:
+			r.startScan()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// apply routes a batch that the consumer has stored.
+func (r *router) apply(ctx context.Context, events transport.Events) error {
+	var keys []stancestream.ThreadKey
+	arrived := map[stancestream.ThreadKey][]*stancestream.Comment{}
+	for _, c := range events.Comments {
+		if arrived[c.Thread()] == nil {
+			keys = append(keys, c.Thread())
+		}
+		arrived[c.Thread()] = append(arrived[c.Thread()], &c)
+	}
+	now := time.Now()
+	err := r.reconcile(ctx, keys, func(t *thread) {
+		for _, c := range arrived[t.key] {
+			t.put(c, now)
+		}
+	})
+	if err != nil || len(events.Erasures) == 0 {
+		return err
+	}
+	return r.readNotices(ctx)
+}
+
+func (r *router) poll(ctx context.Context) error {
+	last, err := r.store.LastChoice(ctx)
+	if err != nil {
+		return err
+	}
+	if last != r.lastChoice {
+		return errTargetsChanged
+	}
+	return r.readNotices(ctx)
+}
+
+func (r *router) readNotices(ctx context.Context) error {
+	notices, next, err := r.store.Notices(ctx, r.partitions, r.noticesSince)
+	if err != nil {
+		return err
+	}
+	r.noticesSince = next
+	var keys []stancestream.ThreadKey
+	erased := map[stancestream.ThreadKey][]string{}
+	for _, notice := range notices {
+		if notice.CommentID == "" {
+			r.cache.Remove(notice.Thread)
+			for key := range r.open {
+				if key.thread == notice.Thread {
+					r.cancel(key)
+				}
+			}
+			continue
+		}
+		if erased[notice.Thread] == nil {
+			keys = append(keys, notice.Thread)
+		}
+		erased[notice.Thread] = append(erased[notice.Thread], notice.CommentID)
+	}
+	return r.reconcile(ctx, keys, func(t *thread) {
+		for _, id := range erased[t.key] {
+			t.tree.Erase(id)
+		}
+	})
+}
+
+func (r *router) flush(ctx context.Context) error {
+	started := time.Now()
+	if err := r.store.WriteResults(ctx, r.detector, r.ledger.results(r.work.Definitions)); err != nil {
+		return err
+	}
+	r.ledger = newLedger(started)
+	return nil
+}

@@ -1,0 +1,81 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// span is a partition's first offset, and the one after its last.
+type span struct{ first, end int64 }
+
+func (t *Topic) bounds(ctx context.Context, partitions int) ([]span, error) {
+	var requests []kafka.OffsetRequest
+	for partition := range partitions {
+		requests = append(requests, kafka.FirstOffsetOf(partition), kafka.LastOffsetOf(partition))
+	}
+	response, err := t.client.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{t.options.Name: requests}})
+	if err != nil {
+		return nil, err
+	}
+	spans := make([]span, partitions)
+	for _, offsets := range response.Topics[t.options.Name] {
+		if offsets.Error != nil {
+			return nil, offsets.Error
+		}
+		spans[offsets.Partition] = span{offsets.FirstOffset, offsets.LastOffset}
+	}
+	return spans, nil
+}
+
+// Lag counts the events that no worker has stored yet.
+func (t *Topic) Lag(ctx context.Context) (int64, error) {
+	return persist(ctx, t, func() (lag int64, err error) {
+		all := make([]int, t.partitions)
+		for partition := range all {
+			all[partition] = partition
+		}
+		commits, err := t.client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: t.options.Name, Topics: map[string][]int{t.options.Name: all}})
+		if err != nil {
+			return 0, err
+		}
+		committed := map[int]int64{}
+		for _, commit := range commits.Topics[t.options.Name] {
+			committed[commit.Partition] = commit.CommittedOffset
+			commits.Error = cmp.Or(commits.Error, commit.Error)
+		}
+		if commits.Error != nil && !isUnknownGroup(commits.Error) {
+			return 0, commits.Error
+		}
+		spans, err := t.bounds(ctx, t.partitions)
+		for partition, span := range spans {
+			if next := committed[partition]; next > span.first && next <= span.end {
+				span.first = next
+			}
+			lag += span.end - span.first
+		}
+		return lag, err
+	})
+}
+
+// Workers counts the members of the consumer group.
+func (t *Topic) Workers(ctx context.Context) (int, error) {
+	return persist(ctx, t, func() (int, error) {
+		response, err := t.client.DescribeGroups(ctx, &kafka.DescribeGroupsRequest{GroupIDs: []string{t.options.Name}})
+		if err != nil {
+			return 0, err
+		}
+		for _, group := range response.Groups {
+			if group.Error != nil && !isUnknownGroup(group.Error) {
+				return 0, fmt.Errorf("describe the consumer group: %w", group.Error)
+			}
+			return len(group.Members), nil
+		}
+		return 0, nil
+	})
+}
+
+func isUnknownGroup(err error) bool { return errors.Is(err, kafka.GroupIdNotFound) }

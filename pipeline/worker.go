@@ -1,0 +1,150 @@
+// Package pipeline joins sources, Kafka, a detector and the store.
+//
+// A worker stores first and reconciles afterwards. Its consumer writes each
+// batch of comments and commits. Its router then compares the changed threads
+// with their stored outcomes, and writes what is owed as pending. Its judges
+// turn pending comments into verdicts. Only the judges wait for the model, and
+// all that they have yet to do is in ClickHouse, so a restart, a late parent, a
+// new target and a retry are the same thing.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/detect"
+	"github.com/stancestream/stancestream/pipeline/transport"
+	"github.com/stancestream/stancestream/sink"
+)
+
+const (
+	lastWriteTimeout = 5 * time.Second
+	// storedBatches may wait for the router before the consumer does.
+	storedBatches = 2
+)
+
+// errTargetsChanged ends an assignment, so that the next starts from the new targets.
+var errTargetsChanged = errors.New("the targets have changed")
+
+// Worker is one member of the consumer group. It judges the stored targets that
+// are active for its detector.
+type Worker struct {
+	Topic    *transport.Topic
+	Store    *sink.Store
+	Detector detect.Detector
+	Log      *slog.Logger
+	// Concurrency is how many comments are with the model at once.
+	Concurrency int
+	// FlushInterval is the least time between two writes of a trickle.
+	FlushInterval time.Duration
+	PurgeInterval time.Duration
+	// RetryBefore, if set, has comments that failed before then judged again.
+	RetryBefore time.Time
+	// OnVerdict, if set, sees each comment that the detector has just answered for.
+	OnVerdict func(*stancestream.Comment, *stancestream.Outcome)
+
+	router atomic.Pointer[router]
+}
+
+// Run works until the context ends, and then writes the verdicts that it has.
+func (w *Worker) Run(ctx context.Context) error {
+	return w.Topic.Join(ctx, func(ctx context.Context, assignment *transport.Assignment) error {
+		if err := w.serve(ctx, assignment); !errors.Is(err, errTargetsChanged) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (w *Worker) serve(ctx context.Context, assignment *transport.Assignment) error {
+	owned := assignment.Partitions()
+	router, err := newRouter(ctx, w, sink.Partitions{Count: w.Topic.Partitions(), Owned: owned})
+	if err != nil {
+		return err
+	}
+	w.router.Store(router)
+	defer w.router.Store(nil)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return router.run(ctx) })
+	group.Go(func() error {
+		return assignment.Consume(ctx, w.FlushInterval, func(ctx context.Context, events transport.Events) error {
+			return w.store(ctx, events, router.stored)
+		})
+	})
+	for range w.Concurrency {
+		group.Go(func() error { return w.judge(ctx, router.queue, router.answers) })
+	}
+	// One worker purges for all.
+	if slices.Contains(owned, 0) {
+		group.Go(func() error { return w.purge(ctx) })
+	}
+	return group.Wait()
+}
+
+func (w *Worker) store(ctx context.Context, events transport.Events, stored chan<- transport.Events) (err error) {
+	if err := w.Store.Erase(ctx, events.Erasures); err != nil {
+		return err
+	}
+	if events.Comments, err = w.Store.WriteComments(ctx, events.Comments); err != nil {
+		return err
+	}
+	return send(ctx, stored, events)
+}
+
+func (w *Worker) judge(ctx context.Context, queue *queue, answers chan<- answer) error {
+	for {
+		task, err := queue.take(ctx)
+		if err != nil {
+			return err
+		}
+		judgement, err := w.Detector.Judge(ctx, task.job.target, task.chain)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := send(ctx, answers, answer{task, judgement, err}); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *Worker) purge(ctx context.Context) error {
+	for {
+		if err := w.Store.Purge(ctx); err != nil {
+			return err
+		}
+		if err := pause(ctx, w.PurgeInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// lastWriteContext allows a short write after ctx has ended.
+func lastWriteContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), lastWriteTimeout)
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) error {
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,135 @@
+package sink
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/stancestream/stancestream"
+)
+
+// StoredComment is a comment with its revision, which cannot be worked out once its text has expired.
+type StoredComment struct {
+	stancestream.Comment
+	Revision uint64
+}
+
+// WriteComments stores comments and returns them as stored: those that an
+// erasure covers become tombstones first, or are dropped with their thread.
+func (s *Store) WriteComments(ctx context.Context, comments []stancestream.Comment) ([]stancestream.Comment, error) {
+	comments, _, err := s.honourErasures(ctx, comments)
+	if err != nil {
+		return nil, err
+	}
+	// An erasure that was written meanwhile may have looked for these comments
+	// too early. Either it saw them, or the second look sees it.
+	for changed := true; changed; {
+		if err := s.insertComments(ctx, comments); err != nil {
+			return nil, err
+		}
+		if comments, changed, err = s.honourErasures(ctx, comments); err != nil {
+			return nil, err
+		}
+	}
+	return comments, nil
+}
+
+func (s *Store) insertComments(ctx context.Context, comments []stancestream.Comment) error {
+	var deletions []stancestream.Erasure
+	for i := range comments {
+		if c := &comments[i]; c.Deleted {
+			deletions = append(deletions, stancestream.Erasure{Source: c.Source, Kind: stancestream.EraseComment, Key: c.ID})
+		}
+	}
+	if err := s.insertErasures(ctx, deletions); err != nil {
+		return err
+	}
+	return insert(ctx, s, `stored_comments (source, thread_id, comment_id, parent_id, community, author, url, language, text,
+		created_at, edited_at, read_at, expires_at, deleted, boilerplate, revision)`, comments, func(c *stancestream.Comment) []any {
+		return []any{
+			c.Source, c.ThreadID, c.ID, c.ParentID, c.Community, c.AuthorHash, c.URL, c.Language, c.Text,
+			nullable(c.CreatedAt), nullable(c.EditedAt), nullable(c.ReadAt), nullable(c.ExpiresAt), c.Deleted, c.Boilerplate, c.Revision(),
+		}
+	})
+}
+
+// Comments returns every comment of the threads, as the views show them.
+func (s *Store) Comments(ctx context.Context, threads []stancestream.ThreadKey) (comments []StoredComment, err error) {
+	err = s.each(ctx, statement{name: "read threads", keys: threadKeys(threads), sql: `
+		SELECT source, thread_id, comment_id, parent_id, community, visible_author, visible_url, language, visible_text,
+			created_at, edited_at, read_at, expires_at, toBool(gone), toBool(expired), boilerplate, current_revision
+		FROM current_comments
+		WHERE (source, thread_id) IN keys`,
+	}, func() { comments = nil }, func(rows driver.Rows) error {
+		var (
+			c                              StoredComment
+			created, edited, read, expires *time.Time
+		)
+		err := rows.Scan(&c.Source, &c.ThreadID, &c.ID, &c.ParentID, &c.Community, &c.AuthorHash, &c.URL, &c.Language, &c.Text,
+			&created, &edited, &read, &expires, &c.Deleted, &c.Expired, &c.Boilerplate, &c.Revision)
+		c.CreatedAt, c.EditedAt, c.ReadAt, c.ExpiresAt = orZero(created), orZero(edited), orZero(read), orZero(expires)
+		comments = append(comments, c)
+		return err
+	})
+	return comments, err
+}
+
+// Thread implements ingest.Store. It leaves out expired comments, which have no text to emit again.
+func (s *Store) Thread(ctx context.Context, key stancestream.ThreadKey) ([]stancestream.Comment, error) {
+	stored, err := s.Comments(ctx, []stancestream.ThreadKey{key})
+	comments := make([]stancestream.Comment, len(stored))
+	for i := range stored {
+		comments[i] = stored[i].Comment
+	}
+	return slices.DeleteFunc(comments, func(c stancestream.Comment) bool { return c.Expired }), err
+}
+
+// Placements implements ingest.Store. After an outage it visits some comments twice.
+func (s *Store) Placements(ctx context.Context, source string, visit func(id, parentID, threadID string) error) error {
+	return s.each(ctx, statement{
+		name: "read placements", args: []any{source},
+		sql: `SELECT comment_id, parent_id, thread_id FROM current_comments WHERE source = ?`,
+	}, func() {}, func(rows driver.Rows) error {
+		var id, parentID, threadID string
+		if err := rows.Scan(&id, &parentID, &threadID); err != nil {
+			return err
+		}
+		return visit(id, parentID, threadID)
+	})
+}
+
+// Missing implements ingest.Store.
+func (s *Store) Missing(ctx context.Context, source string, now time.Time, skip []string, limit int) ([]string, error) {
+	keys := &keyTable{columns: []string{"id"}, rows: [][]any{{""}}}
+	for _, id := range skip {
+		keys.rows = append(keys.rows, []any{id})
+	}
+	return collect(ctx, s, statement{name: "find missing ancestors", keys: keys, args: []any{source, now.UnixMilli(), limit}, sql: `
+		WITH unexpired AS (
+			SELECT thread_id, parent_id, read_at FROM current_comments
+			WHERE source = $1 AND ifNull(toUnixTimestamp64Milli(expires_at) > $2, true)
+		)
+		SELECT wanted.id
+		FROM (SELECT arrayJoin([parent_id, thread_id]) AS id, max(read_at) AS asked_at FROM unexpired GROUP BY id) AS wanted
+		LEFT JOIN (
+			SELECT comment_id, gone, expires_at FROM current_comments
+			WHERE source = $1 AND thread_id IN (SELECT thread_id FROM unexpired)
+		) AS held ON held.comment_id = wanted.id
+		WHERE wanted.id NOT IN keys AND (ifNull(held.comment_id, '') = '' OR NOT held.gone AND held.expires_at <= wanted.asked_at)
+		ORDER BY wanted.asked_at DESC, wanted.id
+		LIMIT $3`,
+	}, single[string])
+}
+
+// Due implements ingest.Store.
+func (s *Store) Due(ctx context.Context, source string, readBefore, activeSince time.Time, limit int) ([]string, error) {
+	return collect(ctx, s, statement{name: "find comments to read again", args: []any{source, readBefore.UnixMilli(), activeSince.UnixMilli(), limit}, sql: `
+		SELECT comment_id FROM current_comments
+		WHERE source = $1 AND NOT gone AND toUnixTimestamp64Milli(read_at) < $2 AND thread_id IN (
+			SELECT thread_id FROM current_shown_outcomes WHERE source = $1 AND toUnixTimestamp64Milli(created_at) >= $3)
+		ORDER BY read_at, comment_id
+		LIMIT $4`,
+	}, single[string])
+}

@@ -1,0 +1,124 @@
+package sink
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stancestream/stancestream"
+)
+
+// noticeOverlap is how long an erasure may take from its timestamp to being readable.
+const noticeOverlap = 15 * time.Second
+
+// Notice tells a thread's worker that one comment, or the whole thread, is erased.
+type Notice struct {
+	Thread stancestream.ThreadKey
+	// CommentID is empty when the whole thread is erased.
+	CommentID string
+}
+
+// Erase hides what the erasures cover, now and whenever it arrives, and leaves
+// notices for the threads that it touches. Purge removes the text from disk.
+func (s *Store) Erase(ctx context.Context, erasures []stancestream.Erasure) error {
+	if len(erasures) == 0 {
+		return nil
+	}
+	if err := s.insertErasures(ctx, erasures); err != nil {
+		return err
+	}
+	return s.exec(ctx, statement{name: "apply erasures", keys: erasureKeys(erasures), sql: `
+		INSERT INTO stored_erasures (kind, source, key, thread_id)
+		SELECT DISTINCT 'comment', source, comment_id, thread_id FROM stored_comments
+		WHERE source IN (SELECT source FROM keys WHERE kind != 'thread') AND (
+			(source, comment_id) IN (SELECT source, key FROM keys WHERE kind = 'comment') OR
+			(source, author) IN (SELECT source, key FROM keys WHERE kind = 'author' AND key != ''))`})
+}
+
+func (s *Store) insertErasures(ctx context.Context, erasures []stancestream.Erasure) error {
+	// An empty author would cover every comment that has none.
+	erasures = slices.DeleteFunc(slices.Clone(erasures), func(e stancestream.Erasure) bool { return e.Key == "" })
+	return insert(ctx, s, "stored_erasures (kind, source, key, thread_id)", erasures, func(e *stancestream.Erasure) []any {
+		if e.Kind == stancestream.EraseThread {
+			return []any{string(e.Kind), e.Source, e.Key, e.Key}
+		}
+		return []any{string(e.Kind), e.Source, e.Key, ""}
+	})
+}
+
+func erasureKeys(erasures []stancestream.Erasure) *keyTable {
+	keys := &keyTable{columns: []string{"kind", "source", "key"}}
+	for _, e := range erasures {
+		keys.rows = append(keys.rows, []any{string(e.Kind), e.Source, e.Key})
+	}
+	return keys
+}
+
+// covering lists the erasures that would cover the comment, the thread's last.
+func covering(c *stancestream.Comment) [3]stancestream.Erasure {
+	return [3]stancestream.Erasure{
+		{Source: c.Source, Kind: stancestream.EraseComment, Key: c.ID},
+		{Source: c.Source, Kind: stancestream.EraseAuthor, Key: c.AuthorHash},
+		{Source: c.Source, Kind: stancestream.EraseThread, Key: c.ThreadID},
+	}
+}
+
+// honourErasures applies the stored erasures to comments, in place.
+func (s *Store) honourErasures(ctx context.Context, comments []stancestream.Comment) (kept []stancestream.Comment, changed bool, err error) {
+	erased, err := s.erasedAmong(ctx, comments)
+	if err != nil || len(erased) == 0 {
+		return comments, false, err
+	}
+	kept = comments[:0]
+	for _, c := range comments {
+		covers := covering(&c)
+		if erased[covers[2]] {
+			continue
+		}
+		if !c.Deleted && (erased[covers[0]] || erased[covers[1]]) {
+			c.Erase()
+			changed = true
+		}
+		kept = append(kept, c)
+	}
+	return kept, changed, nil
+}
+
+func (s *Store) erasedAmong(ctx context.Context, comments []stancestream.Comment) (map[stancestream.Erasure]bool, error) {
+	if len(comments) == 0 {
+		return nil, nil
+	}
+	var stored uint64
+	if err := s.one(ctx, statement{name: "count erasures", sql: "SELECT count() FROM stored_erasures"}, &stored); err != nil || stored == 0 {
+		return nil, err
+	}
+	candidates := make([]stancestream.Erasure, 0, 3*len(comments))
+	for i := range comments {
+		covers := covering(&comments[i])
+		candidates = append(candidates, covers[:]...)
+	}
+	type row struct{ kind, source, key string }
+	rows, err := collect(ctx, s, statement{
+		name: "read erasures", keys: erasureKeys(candidates),
+		sql: `SELECT toString(e.kind), source, key FROM stored_erasures AS e WHERE (e.kind, source, key) IN keys`,
+	}, func(r *row) []any { return []any{&r.kind, &r.source, &r.key} })
+	erased := make(map[stancestream.Erasure]bool, len(rows))
+	for _, r := range rows {
+		erased[stancestream.Erasure{Source: r.source, Kind: stancestream.ErasureKind(r.kind), Key: r.key}] = true
+	}
+	return erased, err
+}
+
+// Notices returns the notices for the partitions' threads since the given time
+// on the server's clock, some of them again, and the time to ask from next.
+// From the zero time it returns none.
+func (s *Store) Notices(ctx context.Context, partitions Partitions, since time.Time) (notices []Notice, next time.Time, err error) {
+	if err := s.one(ctx, statement{name: "read the clock", sql: "SELECT now64(3)"}, &next); err != nil || since.IsZero() {
+		return nil, next, err
+	}
+	notices, err = collect(ctx, s, statement{name: "read notices", args: []any{since.Add(-noticeOverlap).UnixMilli()}, sql: `
+		SELECT source, thread_id, if(kind = 'thread', '', key) FROM stored_erasures
+		WHERE noted_at > fromUnixTimestamp64Milli(toInt64(?)) AND thread_id != '' AND ` + partitions.condition(),
+	}, func(n *Notice) []any { return []any{&n.Thread.Source, &n.Thread.ID, &n.CommentID} })
+	return notices, next, err
+}

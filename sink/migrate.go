@@ -1,0 +1,46 @@
+package sink
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strings"
+)
+
+// Each file is applied once, in the order of its number. Its statements end in
+// ";" at the end of a line, and must be safe to repeat: ClickHouse has no DDL
+// transactions, and several workers may start at once.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+func (s *Store) migrate(ctx context.Context) error {
+	files, err := migrations.ReadDir("migrations")
+	if err != nil {
+		return err
+	}
+	var applied uint32
+	err = s.conn.QueryRow(ctx, "SELECT max(number) FROM stored_migrations").Scan(&applied)
+	if code(err) == codeUnknownTable {
+		err = s.conn.Exec(ctx, "CREATE TABLE IF NOT EXISTS stored_migrations (number UInt32) ENGINE = ReplacingMergeTree ORDER BY number")
+	}
+	if err != nil {
+		return fmt.Errorf("read its version: %s", brief(err))
+	}
+	if int(applied) > len(files) {
+		return fmt.Errorf("its schema is version %d and this program knows up to %d; upgrade stancestream", applied, len(files))
+	}
+	for i, file := range files[applied:] {
+		script, err := migrations.ReadFile("migrations/" + file.Name())
+		if err != nil {
+			return err
+		}
+		record := fmt.Sprintf("INSERT INTO stored_migrations SELECT %d", int(applied)+i+1)
+		for sql := range strings.SplitSeq(string(script)+record, ";\n") {
+			if err := s.conn.Exec(ctx, sql); err != nil {
+				return fmt.Errorf("apply %s: %s", file.Name(), brief(err))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package sink
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	cleanupPoll     = 200 * time.Millisecond
+	cleanupPatience = 15 * time.Second
+)
+
+const (
+	erasedComments = `(SELECT source, key FROM stored_erasures WHERE kind = 'comment')`
+	inErasedThread = `(source, thread_id) IN (SELECT source, key FROM stored_erasures WHERE kind = 'thread')`
+	isErased       = `(source, comment_id) IN ` + erasedComments
+	textless       = `(SELECT source, comment_id FROM current_comments WHERE gone OR expired)`
+)
+
+// purges are mutations, since a lightweight delete would only mask the bytes.
+var purges = []struct{ table, action, condition string }{
+	{"stored_comments", "DELETE", inErasedThread},
+	{"stored_comments", "UPDATE text = '', url = '', author = ''", `(notEmpty(text) OR notEmpty(url) OR notEmpty(author)) AND ` + isErased},
+	{"stored_comments", "UPDATE text = ''", `notEmpty(text) AND expires_at <= now64(3)`},
+	{"stored_evidence", "DELETE", inErasedThread + ` OR ` + isErased + ` OR (source, earlier_id) IN ` + textless + ` OR (source, reply_id) IN ` + textless},
+	{"stored_outcomes", "DELETE", inErasedThread + ` OR ` + isErased},
+}
+
+// Purge removes deleted and expired text, which the views already hide, from
+// every table, with the evidence made from it and the verdicts on deleted comments.
+func (s *Store) Purge(ctx context.Context) error {
+	var purged []string
+	for _, purge := range purges {
+		var found uint64
+		find := "SELECT count() FROM (SELECT 1 FROM " + purge.table + " WHERE " + purge.condition + " LIMIT 1)"
+		if err := s.one(ctx, statement{name: "look for text to purge", sql: find}, &found); err != nil {
+			return err
+		}
+		if found == 0 {
+			continue
+		}
+		mutation := "ALTER TABLE " + purge.table + " " + purge.action + " WHERE " + purge.condition +
+			" SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1"
+		if err := s.exec(ctx, statement{name: "purge " + purge.table, sql: mutation}); err != nil {
+			return err
+		}
+		purged = append(purged, purge.table)
+	}
+	if len(purged) == 0 || !s.options.AwaitDiskCleanup {
+		return nil
+	}
+	return s.awaitCleanup(ctx, purged)
+}
+
+func (s *Store) awaitCleanup(ctx context.Context, tables []string) error {
+	purgedAt := time.Now()
+	for time.Since(purgedAt) < cleanupPatience {
+		var replaced uint64
+		err := s.one(ctx, statement{name: "look for replaced files", args: []any{tables, purgedAt.Unix()}, sql: `
+			SELECT count() FROM system.parts
+			WHERE database = currentDatabase() AND has(?, table) AND NOT active AND toUnixTimestamp(remove_time) <= ?`}, &replaced)
+		if err != nil || replaced == 0 {
+			return err
+		}
+		select {
+		case <-time.After(cleanupPoll):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}

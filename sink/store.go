@@ -1,0 +1,162 @@
+// Package sink is the ClickHouse store, and the product's only state. It owns
+// the schema and every write and query. Writes can be repeated, so each method
+// waits out an outage and returns only a lasting error or the context's.
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	dialTimeout = 5 * time.Second
+	// A purge or a user's query may be silent for long.
+	readTimeout     = time.Hour
+	firstRetryDelay = 100 * time.Millisecond
+	maxRetryDelay   = 10 * time.Second
+)
+
+// ClickHouse's error codes.
+const (
+	codeUnknownTable    = 60
+	codeUnknownDatabase = 81
+	codeAuthentication  = 516
+)
+
+// lastingCodes are the errors that waiting cannot mend: a wrong schema, query or login.
+var lastingCodes = []int32{16, 36, 43, 46, 47, 53, codeUnknownTable, 62, codeUnknownDatabase, 164, 184, 194, 215, 497, codeAuthentication}
+
+// ErrNoNamespace means that Open found no database and was told not to create one.
+var ErrNoNamespace = errors.New("holds nothing yet")
+
+// Options says where the store is.
+type Options struct {
+	// DSN is http, https or clickhouse (the native protocol).
+	DSN string
+	// Namespace is the database's name.
+	Namespace string
+	// Create makes the database if it is absent.
+	Create bool
+	// AwaitDiskCleanup makes Purge wait until replaced files are off the disk,
+	// for a server that may stop straight afterwards.
+	AwaitDiskCleanup bool
+	Log              *slog.Logger
+}
+
+// Store is one namespace in ClickHouse. It is safe for concurrent use.
+type Store struct {
+	conn    driver.Conn
+	options Options
+	waiting atomic.Bool
+}
+
+// Open connects and brings the schema up to date. It runs no DDL on a current
+// schema, so a read-only user can open one.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	settings, err := clickhouse.ParseDSN(options.DSN)
+	if address, _ := url.Parse(options.DSN); err != nil || !slices.Contains([]string{"http", "https", "clickhouse", "tcp"}, address.Scheme) {
+		// The parser's error would quote the password.
+		return nil, errors.New("--clickhouse is not a DSN; write it like http://user:password@localhost:8123, with special characters percent-encoded")
+	}
+	settings.DialTimeout, settings.ReadTimeout = dialTimeout, readTimeout
+	if err := ensureDatabase(ctx, *settings, options); err != nil {
+		return nil, err
+	}
+	settings.Auth.Database = options.Namespace
+	conn, err := clickhouse.Open(settings)
+	if err != nil {
+		return nil, fmt.Errorf("open ClickHouse: %w", err)
+	}
+	store := &Store{conn: conn, options: options}
+	if err := store.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("prepare the database %s: %w", options.Namespace, err), conn.Close())
+	}
+	return store, nil
+}
+
+func ensureDatabase(ctx context.Context, settings clickhouse.Options, options Options) error {
+	settings.ReadTimeout = 2 * dialTimeout
+	conn, err := clickhouse.Open(&settings)
+	if err != nil {
+		return fmt.Errorf("open ClickHouse: %w", err)
+	}
+	defer conn.Close()
+	var namespaces []string
+	err = conn.QueryRow(ctx, `SELECT arraySort(groupArray(database)) FROM system.tables WHERE name = 'stored_migrations'`).Scan(&namespaces)
+	switch address := strings.Join(settings.Addr, ","); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case code(err) == codeAuthentication:
+		return fmt.Errorf("ClickHouse at %s refuses the login; correct the user and password in --clickhouse", address)
+	case err != nil:
+		return fmt.Errorf("no ClickHouse answers at %s (%s); start it or correct --clickhouse (http:// is usually port 8123, clickhouse:// 9000)", address, brief(err))
+	case slices.Contains(namespaces, options.Namespace):
+		return nil
+	case !options.Create:
+		return fmt.Errorf("the namespace %q %w; those with data are %q", options.Namespace, ErrNoNamespace, namespaces)
+	}
+	if err := conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+options.Namespace+"`"); err != nil {
+		return fmt.Errorf("create the database %s (the user needs CREATE rights on first use): %s", options.Namespace, brief(err))
+	}
+	return nil
+}
+
+// Close releases the connections.
+func (s *Store) Close() error { return s.conn.Close() }
+
+func code(err error) int32 {
+	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return exception.Code
+	}
+	return 0
+}
+
+// brief keeps a request's address, which may hold the password, out of messages.
+func brief(err error) string {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err
+	}
+	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return exception.Message
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return fmt.Sprintf("%.200s", line)
+}
+
+// callerError carries an error of a caller's function through persist unretried.
+type callerError struct{ error }
+
+func (s *Store) persist(ctx context.Context, operation string, attempt func() error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := attempt()
+		if caller, ok := errors.AsType[callerError](err); ok {
+			return struct{}{}, backoff.Permanent(caller.error)
+		}
+		if slices.Contains(lastingCodes, code(err)) {
+			err = backoff.Permanent(fmt.Errorf("%s: %s", operation, brief(err)))
+		}
+		return struct{}{}, err
+	},
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, MaxInterval: maxRetryDelay, Multiplier: 2, RandomizationFactor: 0.5}),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			if !s.waiting.Swap(true) {
+				s.options.Log.Warn("Waiting for ClickHouse; nothing is lost", "operation", operation, "cause", brief(err))
+			}
+		}))
+	if err == nil && s.waiting.Load() && s.waiting.Swap(false) {
+		s.options.Log.Info("ClickHouse answers again")
+	}
+	return err
+}
