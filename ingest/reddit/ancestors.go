@@ -90,6 +90,7 @@ func (a *ancestors) ask(ctx context.Context, suspicious bool) error {
 		// An archive read under this source's name can hold ids of any form.
 		if a.hasText(id) || !fullnameForm.MatchString(id) {
 			a.held.extend(id, now)
+			a.rereads.doubt(id)
 		} else {
 			a.queue = append(a.queue, id)
 		}

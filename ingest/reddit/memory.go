@@ -9,8 +9,12 @@ import (
 	"github.com/stancestream/stancestream"
 )
 
-// rememberedComments costs about 50 MB when full.
-const rememberedComments = 200_000
+const (
+	// rememberedComments costs about 50 MB when full.
+	rememberedComments = 200_000
+	// afterUndatedEdits is later than any likely number of undated edits, at a millisecond each.
+	afterUndatedEdits = 500 * time.Millisecond
+)
 
 // sent is the version of a comment that was last emitted.
 type sent struct {
@@ -21,6 +25,8 @@ type sent struct {
 	// unchecked means that the store may hold a version which outranks this
 	// one, from an earlier run or since forgotten.
 	unchecked bool
+	// outranked means that it does, but has let its text expire and no longer shows it.
+	outranked bool
 }
 
 func versionOf(c *stancestream.Comment) sent {
@@ -70,6 +76,9 @@ func (m *memory) compare(c *stancestream.Comment) sighting {
 	case last.deleted, last.editedAt.Truncate(time.Second).After(stated):
 		return outdated
 	case c.EditedAt.After(last.editedAt):
+		return changed
+	case last.outranked:
+		c.EditedAt = stated.Add(afterUndatedEdits)
 		return changed
 	case xxhash.Sum64String(c.Text) == last.textHash:
 		c.EditedAt = last.editedAt

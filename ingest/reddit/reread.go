@@ -46,13 +46,13 @@ type rereads struct {
 	unsettled []unsettled
 	queue     []string
 	absent    holds
-	// doubted lists threads in which a version that we sent may have lost to a stored one.
-	doubted []string
+	// doubted lists, by thread, comments whose last version may have lost to a stored one.
+	doubted map[string][]string
 }
 
 func newRereads(r *reader) *rereads {
 	retention, confirmFor := time.Duration(r.cfg.TextRetention), time.Duration(r.cfg.ConfirmFor)
-	return &rereads{reader: r, absent: newHolds(maxPassedOver), sweeps: []*sweep{
+	return &rereads{reader: r, absent: newHolds(maxPassedOver), doubted: map[string][]string{}, sweeps: []*sweep{
 		// The last third of the retention is the margin for outages and a short budget.
 		{activeFor: confirmFor, age: retention * 2 / 3, every: retention / 24},
 		{activeFor: min(youngFor, confirmFor), age: youngEvery, every: youngEvery / 2},
@@ -94,7 +94,7 @@ func (r *rereads) step(ctx context.Context) error {
 		}
 		r.queue = r.queue[len(ids):]
 	case len(r.doubted) > 0:
-		return r.checkThread(ctx)
+		return r.checkDoubted(ctx)
 	case r.settleAt().Before(r.nextSweep().askAt):
 		for len(r.unsettled) > 0 && now.Sub(r.unsettled[0].readAt) > unflaggedEditWindow {
 			r.queue, r.unsettled = append(r.queue, r.unsettled[0].id), r.unsettled[1:]
@@ -115,12 +115,12 @@ func (r *rereads) ask(ctx context.Context, s *sweep) error {
 		return err
 	}
 	for _, id := range due {
-		switch last, _ := r.memory.Peek(id); {
+		switch {
 		case r.absent.has(id, now) || !fullnameForm.MatchString(id):
 		case !r.memory.readSince(id, readBefore):
 			r.queue = append(r.queue, id)
-		case last.unchecked && now.Sub(last.readAt) > firstHold && !slices.Contains(r.doubted, last.thread):
-			r.doubted = append(r.doubted, last.thread)
+		default:
+			r.doubt(id)
 		}
 	}
 	s.passedOver = min(len(due)-len(r.queue), maxPassedOver)
@@ -130,31 +130,3 @@ func (r *rereads) ask(ctx context.Context, s *sweep) error {
 	return nil
 }
 
-// checkThread deals with comments that are still due although we sent them.
-// Either the store lags, or it ranks an earlier text above ours because the
-// edit between them had no time. In that case the stored version goes into
-// memory, so that the next read is dated after it.
-func (r *rereads) checkThread(ctx context.Context) error {
-	stored, err := askStore(ctx, r.reader, func(ctx context.Context) ([]stancestream.Comment, error) {
-		return r.store.Thread(ctx, stancestream.ThreadKey{Source: Name, ID: r.doubted[0]})
-	})
-	if err != nil {
-		return err
-	}
-	r.doubted = r.doubted[1:]
-	for i := range stored {
-		c := &stored[i]
-		last, known := r.memory.Peek(c.ID)
-		if !known || !last.unchecked {
-			continue
-		}
-		theirs := versionOf(c)
-		if !last.deleted && (c.EditedAt.After(last.editedAt) || c.EditedAt.Equal(last.editedAt) && theirs.textHash != last.textHash) {
-			last = theirs
-			r.queue = append(r.queue, c.ID)
-		}
-		last.unchecked = false
-		r.memory.Add(c.ID, last)
-	}
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -107,6 +108,34 @@ func TestTextIsConfirmedWhileTheThreadIsActive(t *testing.T) {
 	for _, id := range []string{post, reply} {
 		if c := w.stored(id); !c.ExpiresAt.After(w.Clock.Now()) {
 			t.Errorf("%s was not fetched again for a reply", id)
+		}
+	}
+}
+
+// expiringStore leaves expired comments out of a thread, as the real store does.
+type expiringStore struct {
+	ingest.Store
+	clock ingest.Clock
+}
+
+func (s expiringStore) Thread(ctx context.Context, key stancestream.ThreadKey) ([]stancestream.Comment, error) {
+	comments, err := s.Store.Thread(ctx, key)
+	return slices.DeleteFunc(comments, func(c stancestream.Comment) bool { return c.ExpiresAt.Before(s.clock.Now()) }), err
+}
+
+func TestExpiredTextOfAnUndatedEditIsRestored(t *testing.T) {
+	w := newWorld(t, "cars")
+	w.pollEvery(time.Hour)
+	w.store = expiringStore{w.recorder, w.Clock}
+	edited := w.Reply(w.Post("cars", "title", ""), "first")
+	w.Clock.After(time.Minute, func() { w.Edit(edited, "second") })
+	w.run(time.Hour)
+	for range 2 {
+		w.Clock.Skip(3 * day)
+		w.Reply(edited, "revived")
+		w.run(3 * time.Hour)
+		if c := w.stored(edited); c.Text != "second" || !c.ExpiresAt.After(w.Clock.Now()) {
+			t.Errorf("got %+v, want its second text, unexpired", c)
 		}
 	}
 }
