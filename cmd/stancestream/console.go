@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
+)
+
+const (
+	// Without a terminal, progress is a line this often.
+	loggedProgressInterval = 10 * time.Second
+	redrawInterval         = 100 * time.Millisecond
+	defaultWidth           = 100
+	eraseLine              = "\r\x1b[K"
+)
+
+// console prints results on standard output, and everything else on standard
+// error above a line of progress. It is safe for concurrent use.
+type console struct {
+	json     bool
+	terminal bool
+
+	mu       sync.Mutex
+	progress string
+	drawnAt  time.Time
+	download pace
+}
+
+func newConsole(json bool) *console {
+	return &console{json: json, terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb", drawnAt: time.Now()}
+}
+
+// inert keeps text from a comment, a file or a server from driving the terminal.
+func inert(s string) string { return strings.Map(inertRune, s) }
+
+func inertRune(r rune) rune {
+	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// excerpt is text on one line of at most width columns.
+func excerpt(s string, width int) string {
+	return text.Snip(inert(strings.Join(strings.Fields(s), " ")), width, "…")
+}
+
+func terminalWidth(file *os.File) int {
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return defaultWidth
+}
+
+func (c *console) write(to *os.File, s string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.progress != "" {
+		fmt.Fprint(os.Stderr, eraseLine)
+	}
+	fmt.Fprint(to, s)
+	fmt.Fprint(os.Stderr, c.progress)
+}
+
+// Write passes an installer's output on.
+func (c *console) Write(p []byte) (int, error) {
+	c.write(os.Stderr, string(p))
+	return len(p), nil
+}
+
+func (c *console) say(format string, args ...any) {
+	c.write(os.Stderr, inert(fmt.Sprintf(format, args...))+"\n")
+}
+
+func (c *console) print(format string, args ...any) {
+	c.write(os.Stdout, inert(fmt.Sprintf(format, args...))+"\n")
+}
+
+// result prints value as JSON under --json, and otherwise calls readable.
+func (c *console) result(value any, readable func()) error {
+	c.clearProgress()
+	if !c.json {
+		readable()
+		return nil
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// table prints rows under a header. The first textColumns are flush left, the rest flush right.
+func (c *console) table(textColumns int, header table.Row, rows []table.Row) {
+	writer := table.NewWriter()
+	style := table.StyleDefault
+	style.Options, style.Format.Header = table.OptionsNoBordersAndSeparators, text.FormatDefault
+	style.Box.PaddingLeft, style.Box.PaddingRight = "", "  "
+	writer.SetStyle(style)
+	writer.SuppressTrailingSpaces()
+	var columns []table.ColumnConfig
+	for i := textColumns; i < len(header); i++ {
+		columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+	}
+	writer.SetColumnConfigs(columns)
+	writer.AppendHeader(header)
+	writer.AppendRows(rows)
+	c.print("\n%s", writer.Render())
+}
+
+func (c *console) showProgress(line string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch since := time.Since(c.drawnAt); {
+	case c.terminal && since >= redrawInterval:
+		c.progress, c.drawnAt = text.Snip(line, terminalWidth(os.Stderr)-1, "…"), time.Now()
+		fmt.Fprint(os.Stderr, eraseLine+c.progress)
+	case !c.terminal && since >= loggedProgressInterval:
+		c.drawnAt = time.Now()
+		fmt.Fprintln(os.Stderr, line)
+	}
+}
+
+func (c *console) clearProgress() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.progress != "" {
+		c.progress = ""
+		fmt.Fprint(os.Stderr, eraseLine)
+	}
+}
+
+func (c *console) logger() *slog.Logger { return slog.New(plainHandler{c}) }
+
+// plainHandler writes a log record as a sentence with its details in brackets.
+type plainHandler struct{ console *console }
+
+func (plainHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+func (h plainHandler) WithAttrs([]slog.Attr) slog.Handler             { return h }
+func (h plainHandler) WithGroup(string) slog.Handler                  { return h }
+
+func (h plainHandler) Handle(_ context.Context, record slog.Record) error {
+	var details []string
+	record.Attrs(func(attr slog.Attr) bool {
+		if value := attr.Value.String(); value != "" {
+			details = append(details, attr.Key+": "+value)
+		}
+		return true
+	})
+	line := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level] + record.Message
+	if len(details) > 0 {
+		line += " (" + strings.Join(details, "; ") + ")"
+	}
+	h.console.say("%s", strings.ReplaceAll(line, "\n", " "))
+	return nil
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/config"
+)
+
+type sourceFlags struct {
+	File         []string      `group:"Sources" sep:"none" placeholder:"PATH" help:"A file of comments (CSV, JSON Lines, a JSON array), a Reddit dump, a ConvoKit corpus or saved Jetstream events; - is standard input. May repeat."`
+	Source       string        `group:"Sources" placeholder:"NAME" help:"Treat the files as one collection of this name (default: each file's name)."`
+	Community    []string      `group:"Sources" placeholder:"NAME" help:"Read only these communities from the files."`
+	Since        config.Moment `group:"Sources" placeholder:"WHEN" help:"Start at this date, or this long ago, such as 2026-03-01 or 7d."`
+	Until        config.Moment `group:"Sources" placeholder:"WHEN" help:"Read the files up to, and not including, this date."`
+	DateOrder    string        `group:"Sources" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2024."`
+	Reddit       []string      `group:"Sources" placeholder:"SUB" help:"Follow a subreddit. May repeat. Needs API credentials; see docs/reddit.md."`
+	RedditThread []string      `group:"Sources" sep:"none" placeholder:"URL" help:"Follow one Reddit thread. May repeat."`
+	RedditSearch []string      `group:"Sources" sep:"none" placeholder:"QUERY" help:"Follow the Reddit posts that a search finds. May repeat."`
+	Bluesky      bool          `group:"Sources" help:"Follow Bluesky. Needs no account."`
+}
+
+func dropSources(cfg *config.Config) {
+	cfg.Files.Paths, cfg.Bluesky.Enabled = nil, false
+	cfg.Reddit.Subreddits, cfg.Reddit.Threads, cfg.Reddit.Searches = nil, nil, nil
+}
+
+func (f *sourceFlags) apply(cfg *config.Config) error {
+	if len(f.File)+len(f.Reddit)+len(f.RedditThread)+len(f.RedditSearch) > 0 || f.Bluesky {
+		cfg.Files.Paths, cfg.Bluesky.Enabled = f.File, f.Bluesky
+		cfg.Reddit.Subreddits, cfg.Reddit.Threads, cfg.Reddit.Searches = f.Reddit, f.RedditThread, f.RedditSearch
+	}
+	if len(cfg.Files.Paths) == 0 && (f.Source != "" || f.DateOrder != "" || len(f.Community) > 0 || !f.Until.IsZero()) {
+		return errors.New("--source, --community, --until and --date-order apply to files; name one with --file")
+	}
+	override(&cfg.Files.Source, f.Source)
+	overrideList(&cfg.Files.Communities, f.Community)
+	override(&cfg.Files.Until, f.Until)
+	override(&cfg.Files.DateOrder, f.DateOrder)
+	for _, since := range []*config.Moment{&cfg.Files.Since, &cfg.Reddit.Since, &cfg.Bluesky.Since} {
+		override(since, f.Since)
+	}
+	return nil
+}
+
+// placed is a repeated flag's values, each with its place on the command line.
+type placed struct {
+	values []string
+	// places count the arguments that follow, so an earlier flag has a higher one.
+	places []int
+}
+
+// Decode implements kong.MapperValue.
+func (p *placed) Decode(ctx *kong.DecodeContext) error {
+	var value string
+	err := ctx.Scan.PopValueInto("text", &value)
+	p.values, p.places = append(p.values, strings.TrimSpace(value)), append(p.places, ctx.Scan.Len())
+	return err
+}
+
+// of returns the values for the i-th --target. Values that stand between two
+// targets make each belong to the target before it; otherwise all targets share them.
+func (p *placed) of(targets *placed, i int, separate bool) []string {
+	var values []string
+	for at, place := range p.places {
+		if !separate || place > targets.places[0] || place < targets.places[i] && (i+1 == len(targets.places) || place > targets.places[i+1]) {
+			values = append(values, p.values[at])
+		}
+	}
+	return values
+}
+
+type targetFlags struct {
+	Target   placed   `group:"Targets" placeholder:"NAME" help:"A name or a claim to judge stances on. May repeat (default: the config's, else the last run's)."`
+	Match    placed   `group:"Targets" placeholder:"TERM" help:"Judge comments whose chain has this word or phrase (default: the name). May repeat, and may follow each --target."`
+	Exclude  placed   `group:"Targets" placeholder:"PHRASE" help:"A phrase that does not count as a match, such as \"Nikola Tesla\". May repeat."`
+	All      bool     `group:"Targets" help:"Judge every comment, whatever its words."`
+	Sample   *float64 `group:"Targets" placeholder:"SHARE" help:"Judge this share of the threads, such as 0.1, chosen by hash."`
+	Language []string `group:"Targets" placeholder:"TAG" help:"Skip text in other languages (default: en for the embedded model, else any)."`
+}
+
+func (f *targetFlags) apply(cfg *config.Config) error {
+	if names := f.Target.values; len(names) > 0 {
+		configured := cfg.Targets
+		cfg.Targets = make([]stancestream.Target, len(names))
+		for i, name := range names {
+			cfg.Targets[i].Name = name
+			if at := slices.IndexFunc(configured, func(t stancestream.Target) bool { return strings.EqualFold(t.Name, name) }); at >= 0 {
+				cfg.Targets[i] = configured[at]
+			}
+		}
+	}
+	rulePlaces := slices.Concat(f.Match.places, f.Exclude.places)
+	switch {
+	case len(cfg.Targets) == 0 && (len(rulePlaces)+len(f.Language) > 0 || f.All || f.Sample != nil):
+		return errors.New("--match, --exclude, --all, --sample and --language describe a target; name it with --target")
+	case f.Sample != nil && *f.Sample == 0:
+		return errors.New("--sample 0 would judge nothing; give a share such as 0.1")
+	}
+	targetPlaces := f.Target.places
+	separate := len(targetPlaces) > 1 && slices.ContainsFunc(rulePlaces, func(place int) bool {
+		return place < targetPlaces[0] && place > targetPlaces[len(targetPlaces)-1]
+	})
+	for i := range cfg.Targets {
+		target := &cfg.Targets[i]
+		overrideList(&target.Match, f.Match.of(&f.Target, i, separate))
+		overrideList(&target.Exclude, f.Exclude.of(&f.Target, i, separate))
+		overrideList(&target.Languages, f.Language)
+		override(&target.All, f.All)
+		if f.Sample != nil {
+			target.Sample = *f.Sample
+		}
+	}
+	return nil
+}
+
+type judgeFlags struct {
+	Threshold   *float64 `group:"Judging" placeholder:"NATS" help:"Stop backtracking at this entropy (default: 0.6)."`
+	Prompts     string   `group:"Judging" placeholder:"DIR" help:"Templates that replace the built-in ones; see the prompts command."`
+	Concurrency int      `group:"Judging" placeholder:"N" help:"Comments with the model at once (default: 32, or 1 for the embedded model)."`
+}
+
+func (f *judgeFlags) apply(cfg *config.Config) error {
+	if f.Threshold != nil {
+		cfg.Detector.Threshold = *f.Threshold
+	}
+	override(&cfg.Detector.Prompts, f.Prompts)
+	override(&cfg.Model.Concurrency, f.Concurrency)
+	return nil
+}
+
+// configWith returns the settings under the common flags and the command's own.
+func (s *session) configWith(groups ...interface{ apply(*config.Config) error }) (config.Config, error) {
+	cfg, err := s.config()
+	for i := 0; i < len(groups) && err == nil; i++ {
+		err = groups[i].apply(&cfg)
+	}
+	return cfg, err
+}

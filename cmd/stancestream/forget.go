@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+type forgetCommand struct {
+	Comment string `xor:"what" required:"" placeholder:"ID" help:"A comment_id. Its replies stay."`
+	Thread  string `xor:"what" required:"" placeholder:"ID" help:"A thread_id. The whole thread goes."`
+	Author  string `xor:"what" required:"" placeholder:"NAME" help:"A Reddit name, a Bluesky DID or a file's author."`
+	Source  string `placeholder:"NAME" help:"Only in this source. Needed if several have the id, or if none has it yet."`
+}
+
+func (*forgetCommand) Help() string {
+	return `Text, verdicts and evidence are removed at once, and do not come back if the comment is read again. It cannot be undone. Replies that relied on the text are judged again by the next run.
+
+Examples:
+
+  stancestream forget --comment t1_k3j9x2a
+  stancestream forget --thread 17 --source comments.csv
+  stancestream forget --author some_name`
+}
+
+func (c *forgetCommand) Run(s *session) error {
+	kind, name := stancestream.EraseComment, c.Comment
+	if c.Thread != "" {
+		kind, name = stancestream.EraseThread, c.Thread
+	} else if c.Author != "" {
+		kind, name = stancestream.EraseAuthor, c.Author
+	}
+	return s.reading(app.Needs{}, func(service *app.Service) error {
+		forgotten, err := service.Forget(s.ctx, kind, name, c.Source)
+		if err != nil {
+			return err
+		}
+		return s.result(forgotten, func() {
+			for _, f := range forgotten {
+				s.print("Comments erased in %s: %s. That %s is also kept out from now on.", f.Source, count(f.Comments), kind)
+			}
+		})
+	})
+}

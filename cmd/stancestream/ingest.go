@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+type ingestCommand struct {
+	Sources sourceFlags `embed:""`
+	Targets targetFlags `embed:""`
+	DryRun  bool        `help:"Only say how much of the files would match, and about how long judging would take."`
+}
+
+func (*ingestCommand) Help() string {
+	return `It needs no model. Events wait in Kafka until "detect" or "run" stores them. Bluesky is filtered by the targets; other sources are read whole.
+
+Examples:
+
+  stancestream ingest --file comments.csv
+  stancestream ingest --bluesky --target Tesla --kafka broker:9092 --clickhouse http://user:password@db:8123`
+}
+
+func (c *ingestCommand) Run(s *session) error {
+	cfg, err := s.configWith(&c.Sources, &c.Targets)
+	if err != nil {
+		return err
+	}
+	sources, err := app.OpenSources(cfg)
+	switch {
+	case err != nil:
+		return err
+	case sources.Empty():
+		return errors.New("there is nothing to read; name a source with --file, --bluesky or --reddit")
+	case c.DryRun:
+		return dryRun(s, cfg, sources)
+	}
+	return s.with(cfg, app.Needs{Kafka: true, Writes: true}, func(service *app.Service) error {
+		return s.runAndSummarize(service, app.RunOptions{Sources: sources})
+	})
+}

@@ -1,0 +1,76 @@
+// Command stancestream tells where social threads stand on a topic.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+const description = `Tells where social threads stand on a topic.
+
+Kafka, ClickHouse and a small model are built in, and each is replaced by giving its address. Start with "stancestream demo".`
+
+type commands struct {
+	globalFlags
+
+	Demo    demoCommand    `cmd:"" help:"Judge a built-in sample."`
+	Run     runCommand     `cmd:"" help:"Read files or live sources, and judge them."`
+	Replay  replayCommand  `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
+	SQL     sqlCommand     `cmd:"" name:"sql" help:"Query comments, stances and trends."`
+	Explain explainCommand `cmd:"" help:"Show why a comment got its verdict."`
+	Status  statusCommand  `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
+	Forget  forgetCommand  `cmd:"" help:"Erase a comment, a thread or an author for good."`
+	Prompts promptsCommand `cmd:"" help:"Write out the prompt templates, to edit them."`
+	Ingest  ingestCommand  `cmd:"" help:"One stage: read sources into Kafka."`
+	Detect  detectCommand  `cmd:"" help:"One stage: store and judge what is in Kafka."`
+}
+
+func main() {
+	app.HostIfAsked()
+	os.Exit(execute(os.Args[1:]))
+}
+
+func execute(args []string) int {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("stancestream"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "stancestream: %v\nRun it with --help for usage and examples.\n", err)
+		return exitUsage
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second Ctrl-C ends the process at once, which loses nothing either.
+	context.AfterFunc(ctx, stop)
+
+	console := newConsole(cli.JSON)
+	err = command.Run(&session{ctx: ctx, flags: &cli.globalFlags, console: console})
+	console.clearProgress()
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		console.say("Stopped. Nothing is lost: run the same command again to go on.")
+		return exitInterrupted
+	}
+	console.say("stancestream: %v", err)
+	return exitFailure
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+type globalFlags struct {
+	Config     string   `group:"Common flags" placeholder:"FILE" help:"YAML settings. Flags beat STANCESTREAM_* variables, which beat the file."`
+	DataDir    string   `group:"Common flags" placeholder:"DIR" help:"Where the embedded servers keep their data (default: ~/.local/share/stancestream)."`
+	Namespace  string   `group:"Common flags" placeholder:"NAME" help:"Names the topic, consumer group and database (default: stancestream; demo and replay have their own)."`
+	Kafka      []string `group:"Common flags" placeholder:"HOST:PORT" help:"Kafka brokers (default: embedded)."`
+	Clickhouse string   `group:"Common flags" placeholder:"DSN" help:"ClickHouse, as http://user:password@host:8123 (default: embedded)."`
+	ModelURL   string   `group:"Common flags" placeholder:"URL" help:"An OpenAI-compatible server with logprobs (default: embedded)."`
+	Model      string   `group:"Common flags" placeholder:"NAME" help:"The server's model, or a Hugging Face or Ollama name for the embedded one."`
+	Detector   string   `group:"Common flags" placeholder:"NAME" help:"tamgraph (default with --model-url) or tamgraph-fast (default otherwise)."`
+	JSON       bool     `group:"Common flags" help:"Print results as JSON."`
+}
+
+// session is what every command gets.
+type session struct {
+	ctx   context.Context
+	flags *globalFlags
+	*console
+}
+
+// config returns the settings under the common flags.
+func (s *session) config() (config.Config, error) {
+	f := s.flags
+	cfg, err := config.Load(cmp.Or(f.Config, os.Getenv(config.PathVariable)), os.Environ())
+	override(&cfg.DataDir, f.DataDir)
+	override(&cfg.Namespace, f.Namespace)
+	overrideList(&cfg.Kafka.Brokers, f.Kafka)
+	override(&cfg.ClickHouse.DSN, config.Secret(f.Clickhouse))
+	override(&cfg.Model.URL, f.ModelURL)
+	override(&cfg.Model.Name, f.Model)
+	override(&cfg.Detector.Name, f.Detector)
+	return cfg, err
+}
+
+// ownConfig is for commands that must not mix with the user's data: only a flag
+// moves them out of their namespace, and the config's sources and targets do not apply.
+func (s *session) ownConfig(namespace string) (config.Config, error) {
+	cfg, err := s.config()
+	cfg.Namespace, cfg.Targets = cmp.Or(s.flags.Namespace, namespace), nil
+	dropSources(&cfg)
+	return cfg, err
+}
+
+func override[T comparable](setting *T, flag T) { *setting = cmp.Or(flag, *setting) }
+
+func overrideList(setting *[]string, flag []string) {
+	if len(flag) > 0 {
+		*setting = flag
+	}
+}
+
+func (s *session) output() app.Output {
+	return app.Output{Log: s.logger(), Messages: s.console, Download: s.showDownload}
+}
+
+// with opens a service for the length of use.
+func (s *session) with(cfg config.Config, needs app.Needs, use func(*app.Service) error) error {
+	service, err := app.Open(s.ctx, cfg, needs, s.output())
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(service), service.Close())
+}
+
+// reading is with for commands that take no settings of their own.
+func (s *session) reading(needs app.Needs, use func(*app.Service) error) error {
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	return s.with(cfg, needs, use)
+}
+
+// suggestion spells a command that looks at the same data as this one.
+func (s *session) suggestion(namespace, rest string) string {
+	command := "stancestream"
+	if strings.ContainsRune(os.Args[0], os.PathSeparator) {
+		command = shellWord(os.Args[0])
+	}
+	verb, arguments, _ := strings.Cut(rest, " ")
+	command += " " + verb
+	for _, flag := range [][2]string{{"--config", s.flags.Config}, {"--data-dir", s.flags.DataDir}} {
+		if flag[1] != "" {
+			command += " " + flag[0] + " " + shellWord(flag[1])
+		}
+	}
+	if s.flags.Clickhouse != "" {
+		command += " --clickhouse DSN"
+	}
+	if namespace != config.DefaultNamespace {
+		command += " --namespace " + namespace
+	}
+	return strings.TrimSpace(command + " " + arguments)
+}
+
+func shellWord(word string) string {
+	if word != "" && strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789_-./") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// trendQuery is the shell word for a target's daily trend.
+func trendQuery(target string) string {
+	literal := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(target)
+	query := fmt.Sprintf("SELECT bucket, favor, against, none FROM stance_trend(target = '%s', bucket = 'day')", literal)
+	if strings.ContainsAny(query, "\"$`\\!") {
+		return shellWord(query)
+	}
+	return `"` + query + `"`
+}

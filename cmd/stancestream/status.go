@@ -1,0 +1,119 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/internal/app"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// quietAfter is how long a target goes without a comment before status says why.
+const quietAfter = time.Hour
+
+type statusCommand struct{}
+
+func (*statusCommand) Help() string {
+	return `A live source reports every two minutes even when nothing is new, so a quiet topic and a dead source look different.
+
+Examples:
+
+  stancestream status
+  stancestream status --json`
+}
+
+func (*statusCommand) Run(s *session) error {
+	return s.reading(app.Needs{Kafka: true}, func(service *app.Service) error {
+		status, err := service.Status(s.ctx)
+		if err != nil {
+			return err
+		}
+		if err := s.result(status, func() { s.printStatus(status) }); err != nil {
+			return err
+		}
+		return s.hintAtNamespaces(service)
+	})
+}
+
+func (c *console) printStatus(status *app.Status) {
+	c.print("Namespace %s. Workers running: %d. Events waiting in Kafka: %s.", status.Namespace, status.Workers, count(status.Unstored))
+	var live, stored, missed []table.Row
+	for _, s := range status.Sources {
+		live = append(live, table.Row{s.Source, s.Community, s.State, humanize.Time(s.ReportedAt), s.Reason})
+	}
+	for _, h := range status.Stored {
+		stored = append(stored, table.Row{excerpt(h.Source, targetWidth), count(h.Comments), count(h.Threads), count(h.Deleted), count(h.Expired), moment(h.Newest)})
+	}
+	for _, m := range status.Coverage {
+		missed = append(missed, table.Row{m.Kind, excerpt(m.Source, targetWidth), excerpt(m.Target, targetWidth), excerpt(m.Reason, 2*targetWidth), count(m.Count), moment(m.From), moment(m.To)})
+	}
+	if len(live) > 0 {
+		c.table(5, table.Row{"live source", "community", "state", "last report", "reason"}, live)
+	}
+	if len(stored) > 0 {
+		c.table(1, table.Row{"source", "comments", "threads", "deleted", "expired", "newest (UTC)"}, stored)
+	}
+	var tallies []sink.Tally
+	for _, target := range status.Targets {
+		if !target.Active {
+			target.Target += " (not followed)"
+		}
+		tallies = append(tallies, target.Tally)
+	}
+	if len(tallies) > 0 {
+		c.printTallies(tallies)
+	}
+	if len(missed) > 0 {
+		c.table(4, table.Row{"missed", "source", "target", "reason", "count", "from (UTC)", "to"}, missed)
+	}
+	if findings := diagnose(status); len(findings) > 0 {
+		c.print("\n%s", strings.Join(findings, "\n"))
+	}
+}
+
+func moment(t *time.Time) string {
+	if t == nil {
+		return "-"
+	}
+	return t.UTC().Format("2006-01-02 15:04")
+}
+
+// diagnose says in words what a lack of verdicts means.
+func diagnose(status *app.Status) (findings []string) {
+	// A source works if any of its communities does; a report on the whole source overrules them.
+	works := map[string]bool{}
+	var names []string
+	for _, s := range slices.Backward(status.Sources) {
+		if !slices.Contains(names, s.Source) {
+			names = append(names, s.Source)
+		}
+		ok := s.State == string(stancestream.SourceOK)
+		works[s.Source] = ok || works[s.Source] && s.Community != ""
+	}
+	allWork := len(names) > 0
+	for _, name := range names {
+		if !works[name] {
+			allWork = false
+			findings = append(findings, "The source "+name+" is not delivering, so a lack of new comments says nothing about the topic.")
+		}
+	}
+	waiting := status.Unstored > 0 || slices.ContainsFunc(status.Targets, func(t app.TargetStatus) bool { return t.Active && t.Pending > 0 })
+	if status.Workers == 0 && waiting {
+		return append(findings, `Comments are waiting and no worker is running; start "stancestream run" or "stancestream detect".`)
+	}
+	for _, target := range status.Targets {
+		switch {
+		case !allWork || !target.Active:
+		case target.Newest == nil:
+			findings = append(findings, target.Target+" is quiet: the sources work, and no comment has matched yet.")
+		case time.Since(*target.Newest) > quietAfter:
+			findings = append(findings, target.Target+" is quiet: the sources work, and the last matching comment was written "+humanize.Time(*target.Newest)+".")
+		}
+	}
+	return findings
+}

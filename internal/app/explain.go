@@ -1,0 +1,155 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/pipeline/tree"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// Explanation is why a comment got its outcome for one target.
+type Explanation struct {
+	Source    string             `json:"source"`
+	ThreadID  string             `json:"thread_id"`
+	CommentID string             `json:"comment_id"`
+	Target    string             `json:"target"`
+	State     stancestream.State `json:"state"`
+	Reason    string             `json:"reason,omitempty"`
+	Detector  string             `json:"detector"`
+	Model     string             `json:"model"`
+	Depth     int                `json:"depth"`
+	// Incomplete says that an ancestor was missing, and Clipped that the comment was shortened.
+	Incomplete bool `json:"incomplete"`
+	Clipped    bool `json:"clipped"`
+	// Prediction is the verdict, if there is one.
+	*Prediction
+	// Confident says that backtracking stopped at the threshold, and did not run out of turns.
+	Confident bool `json:"confident"`
+	// Turns is the comment, then its ancestors from the parent up.
+	Turns []Turn `json:"turns"`
+}
+
+// Prediction is a distribution over the stances.
+type Prediction struct {
+	Stance  stancestream.Stance `json:"stance"`
+	Favor   float64             `json:"p_favor"`
+	Against float64             `json:"p_against"`
+	None    float64             `json:"p_none"`
+	Entropy float64             `json:"entropy"`
+}
+
+// Turn is one comment of a chain, with the step that visited it, if any did.
+type Turn struct {
+	CommentID string `json:"comment_id"`
+	Text      string `json:"text"`
+	Deleted   bool   `json:"deleted"`
+	Expired   bool   `json:"expired"`
+	*Prediction
+	Kept bool `json:"kept"`
+	// Link is absent once either of its comments is deleted or expired.
+	Link *stancestream.Link `json:"link,omitempty"`
+}
+
+func newPrediction(p stancestream.Probabilities) *Prediction {
+	return &Prediction{Stance: p.Stance(), Favor: p[0], Against: p[1], None: p[2], Entropy: p.Entropy()}
+}
+
+// Explain returns an explanation for each source that has the id and each target
+// that selects it. source, if set, is a source's name or, for a replay, the part before its "@".
+func (s *Service) Explain(ctx context.Context, commentID, source, target string) ([]Explanation, error) {
+	threads, err := s.Store.Locate(ctx, commentID)
+	if err != nil {
+		return nil, err
+	}
+	threads = slices.DeleteFunc(threads, func(t stancestream.ThreadKey) bool {
+		return source != "" && t.Source != source && !strings.HasPrefix(t.Source, source+"@")
+	})
+	if len(threads) == 0 {
+		return nil, fmt.Errorf("the namespace %s has no comment %q; check --namespace and --source, or list ids with: stancestream sql 'SELECT source, comment_id FROM stances'", s.Config.Namespace, commentID)
+	}
+	var explanations []Explanation
+	why := "no target selects it"
+	for _, thread := range threads {
+		chain, err := s.chain(ctx, thread, commentID)
+		if err != nil {
+			return nil, err
+		}
+		if chain == nil || chain.Comment.Deleted {
+			why = "it is deleted"
+			continue
+		}
+		outcomes, err := s.Store.Explain(ctx, thread, commentID)
+		if err != nil {
+			return nil, err
+		}
+		for i := range outcomes {
+			if target == "" || strings.EqualFold(outcomes[i].Target, target) {
+				explanations = append(explanations, explain(&outcomes[i], chain))
+			} else {
+				why = "the target " + target + " does not select it"
+			}
+		}
+	}
+	if len(explanations) == 0 {
+		return nil, fmt.Errorf("comment %q has no verdict: %s", commentID, why)
+	}
+	return explanations, nil
+}
+
+func (s *Service) chain(ctx context.Context, thread stancestream.ThreadKey, commentID string) (*stancestream.Chain, error) {
+	comments, err := s.Store.Comments(ctx, []stancestream.ThreadKey{thread})
+	replies := tree.New(thread.ID)
+	for i := range comments {
+		replies.Put(&comments[i].Comment, comments[i].Revision)
+	}
+	return replies.Chain(commentID), err
+}
+
+func explain(stored *sink.Explanation, chain *stancestream.Chain) Explanation {
+	verdict := &stored.Verdict
+	e := Explanation{
+		Source: stored.Thread.Source, ThreadID: stored.Thread.ID, CommentID: stored.CommentID, Target: stored.Target,
+		State: stored.State, Reason: stored.Reason, Detector: stored.Detector.Method, Model: stored.Detector.Model,
+		Depth: stored.Depth, Incomplete: stored.Incomplete, Clipped: verdict.Clipped,
+	}
+	if stored.State == stancestream.Judged {
+		e.Prediction, e.Confident = newPrediction(verdict.Probabilities), verdict.Reach != stancestream.WholeChain
+	}
+	for _, c := range append([]*stancestream.Comment{chain.Comment}, chain.Ancestors...) {
+		turn := Turn{CommentID: c.ID, Text: c.Text, Deleted: c.Deleted, Expired: c.Expired}
+		if at := slices.IndexFunc(verdict.Steps, func(step stancestream.Step) bool { return step.TurnID == c.ID }); at >= 0 {
+			turn.Prediction, turn.Kept = newPrediction(verdict.Steps[at].Probabilities), verdict.Steps[at].Kept
+		}
+		if link, found := stored.Links[c.ID]; found {
+			turn.Link = &link
+		}
+		e.Turns = append(e.Turns, turn)
+	}
+	return e
+}
+
+// EachVerdict visits the stored verdicts of the service's targets and detector,
+// with their comments. It holds them all in memory, so it suits a small namespace.
+func (s *Service) EachVerdict(ctx context.Context, visit func(*stancestream.Comment, *stancestream.Outcome)) error {
+	outcomes, err := s.Store.Outcomes(ctx, sink.NewWork(s.Detector.Identity().ID(), s.Targets))
+	if err != nil {
+		return err
+	}
+	threads := make([]stancestream.ThreadKey, len(outcomes))
+	for i := range outcomes {
+		threads[i] = outcomes[i].Thread
+	}
+	comments, err := s.Store.Comments(ctx, threads)
+	for i := range comments {
+		for j := range outcomes {
+			if c, o := &comments[i].Comment, &outcomes[j]; o.Thread == c.Thread() && o.CommentID == c.ID && o.State == stancestream.Judged {
+				visit(c, o)
+			}
+		}
+	}
+	return err
+}
