@@ -38,9 +38,13 @@ func (c *Chain) Readable() []*Comment {
 }
 
 // Fingerprint identifies the input of a verdict that read the nearest reach
-// readable ancestors. While it is unchanged, the verdict stands.
-func (c *Chain) Fingerprint(target *Target, detector string, reach uint8) uint64 {
-	input := []byte(target.Subject() + "\x00" + target.Prompts() + "\x00" + detector)
+// readable ancestors, for a family of detectors. While it is unchanged, the
+// model need not be asked again.
+func (c *Chain) Fingerprint(target *Target, family string, reach uint8) uint64 {
+	input := []byte(target.Subject() + "\x00" + target.Description + "\x00" + target.Prompts() + "\x00" + family)
+	for _, example := range target.Examples {
+		input = append(input, "\x00"+example.Text+"\x00"+string(example.Stance)...)
+	}
 	readable := c.Readable()
 	for _, turn := range append([]*Comment{c.Comment}, readable[:min(int(reach), len(readable))]...) {
 		input = binary.LittleEndian.AppendUint64(append(append(input, 0), turn.ID...), turn.Revision())

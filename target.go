@@ -15,6 +15,8 @@ import (
 
 const (
 	maxWordingChars = 1000
+	// The description and examples are in every prompt, beside the comment and its chain.
+	maxGuidanceBytes = 3000
 	// A name of more words than this, or more characters in a script without
 	// spaces, is a claim: comments will not repeat it word for word.
 	maxNameWords         = 4
@@ -30,6 +32,10 @@ type Target struct {
 	Name string `json:"name"`
 	// Wording is what the model is asked about. The default is Name.
 	Wording string `json:"wording,omitempty"`
+	// Description tells the model what the target is, and what counts as favoring it.
+	Description string `json:"description,omitempty"`
+	// Examples are shown to the model after the general ones.
+	Examples []Example `json:"examples,omitempty"`
 	// Match lists terms, one of which must be in the comment or its chain. The default is Name.
 	Match []string `json:"match,omitempty"`
 	// Exclude lists phrases that do not count as a match, such as "Nikola Tesla".
@@ -46,6 +52,12 @@ type Target struct {
 	// Only lists comment ids by source. When set, exactly these are judged and
 	// the rules above do not apply. Replay sets it.
 	Only map[string][]string `json:"only,omitempty" yaml:"-"`
+}
+
+// Example is a comment with the stance that the model should give it.
+type Example struct {
+	Text   string `json:"text"`
+	Stance Stance `json:"stance"`
 }
 
 // Subject is the phrase that the model is asked about.
@@ -86,7 +98,15 @@ func (t *Target) Validate() error {
 
 func (t *Target) validateRules() error {
 	blank := func(term string) bool { return strings.TrimSpace(term) == "" }
+	guidance := len(t.Description)
+	for i, example := range t.Examples {
+		if guidance += len(example.Text); blank(example.Text) || !slices.Contains(Stances[:], example.Stance) {
+			return fmt.Errorf("example %d needs a text, and a stance of favor, against or none", i+1)
+		}
+	}
 	switch {
+	case guidance > maxGuidanceBytes:
+		return fmt.Errorf("its description and examples take %d bytes; shorten them to %d", guidance, maxGuidanceBytes)
 	case max(utf8.RuneCountInString(t.Name), utf8.RuneCountInString(t.Wording)) > maxWordingChars:
 		return fmt.Errorf("its name and wording may have %d characters each", maxWordingChars)
 	case slices.ContainsFunc(t.Match, blank) || slices.ContainsFunc(t.Exclude, blank):
@@ -95,7 +115,7 @@ func (t *Target) validateRules() error {
 		return fmt.Errorf("sample is %v; give a share between 0 and 1, such as 0.1", t.Sample)
 	case !slices.Contains([]string{"", "en", "zh"}, t.PromptLanguage):
 		return fmt.Errorf("prompt_language is %q; use en or zh", t.PromptLanguage)
-	case t.Only == nil && !t.All && len(t.Match) == 0 && isClaim(t.Name):
+	case t.Only == nil && !t.All && t.Nameless():
 		return errors.New("comments will not repeat a claim word for word; name its key terms with --match TERM, or judge every comment with --all")
 	}
 	for _, tag := range t.Languages {
@@ -105,6 +125,9 @@ func (t *Target) validateRules() error {
 	}
 	return nil
 }
+
+// Nameless reports whether the target has no term that a comment could be expected to hold.
+func (t *Target) Nameless() bool { return len(t.Match) == 0 && isClaim(t.Name) }
 
 func isClaim(name string) bool {
 	words := strings.Fields(strings.ToLower(name))

@@ -45,10 +45,11 @@ func (p Probabilities) Stance() Stance {
 
 // Verdict is a detector's answer. It holds ids and numbers only.
 type Verdict struct {
+	// Probabilities are the last kept step's, after any correction.
 	Probabilities Probabilities
-	// Steps are the predictions in order. The first is on the comment alone.
+	// Steps are the turns visited, in order. The first is the comment itself.
 	Steps []Step
-	// LabelMass is the probability that the model gave to the three labels at all.
+	// LabelMass is the least probability that any step gave to the three labels at all.
 	LabelMass float64
 	// Reach is how many readable ancestors the verdict depends on, or WholeChain.
 	Reach uint8
@@ -56,7 +57,17 @@ type Verdict struct {
 	Clipped bool
 }
 
-// Step is one prediction, made with one more turn.
+// Raw returns the model's own probabilities, before any correction.
+func (v *Verdict) Raw() (p Probabilities) {
+	for _, step := range v.Steps {
+		if step.Kept {
+			p = step.Probabilities
+		}
+	}
+	return p
+}
+
+// Step adds one turn. Its probabilities are all 0 if no prediction was made until a later step.
 type Step struct {
 	TurnID        string
 	Probabilities Probabilities

@@ -25,7 +25,6 @@ const (
 	defaultRetention     = 24 * time.Hour
 	defaultContextTokens = 4096
 	defaultModelTimeout  = 5 * time.Minute
-	defaultThreshold     = 0.6
 	defaultFlushInterval = 700 * time.Millisecond
 	defaultPurgeInterval = time.Hour
 )
@@ -37,9 +36,6 @@ const (
 	maxPartitions    = 4096
 	minContextTokens = 2048
 )
-
-// Detectors lists the detectors' names.
-var Detectors = []string{"tamgraph", "tamgraph-fast"}
 
 var namespaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
@@ -84,16 +80,8 @@ type Model struct {
 	Concurrency   int      `yaml:"concurrency"`
 	ContextTokens int      `yaml:"context_tokens"`
 	Timeout       Duration `yaml:"timeout"`
-}
-
-// Detector says how comments are judged.
-type Detector struct {
-	// Name, if empty, follows from whether the model is embedded.
-	Name      string  `yaml:"name"`
-	Threshold float64 `yaml:"threshold"`
-	Examples  bool    `yaml:"examples"`
-	// Prompts is a folder of templates that replace the built-in ones.
-	Prompts string `yaml:"prompts"`
+	// DailyTokens pauses judging until midnight UTC once the namespace has used this many. 0 is no limit.
+	DailyTokens int `yaml:"daily_tokens"`
 }
 
 // Pipeline paces a worker's writes.
@@ -122,7 +110,7 @@ func Default() Config {
 		DataDir: dataDir, CacheDir: cacheDir, Namespace: DefaultNamespace,
 		Kafka:     Kafka{Retention: Duration(defaultRetention)},
 		Model:     Model{ContextTokens: defaultContextTokens, Timeout: Duration(defaultModelTimeout)},
-		Detector:  Detector{Threshold: defaultThreshold, Examples: true},
+		Detector:  defaultDetector(),
 		Pipeline:  Pipeline{FlushInterval: Duration(defaultFlushInterval), PurgeInterval: Duration(defaultPurgeInterval)},
 		Downloads: Downloads{Models: "https://huggingface.co", Datasets: "https://raw.githubusercontent.com"},
 		Reddit:    DefaultReddit(), Bluesky: DefaultBluesky(),
@@ -136,12 +124,10 @@ func (c *Config) Validate() error {
 		return errors.New("there is no home folder; set --data-dir and STANCESTREAM_CACHE_DIR")
 	case !namespaceName.MatchString(c.Namespace) || slices.Contains([]string{"system", "information_schema"}, strings.ToLower(c.Namespace)):
 		return fmt.Errorf("the namespace %q cannot name a topic and a database; use up to 64 letters, digits, _ and -", c.Namespace)
-	case c.Detector.Name != "" && !slices.Contains(Detectors, c.Detector.Name):
-		return fmt.Errorf("there is no detector %q; choose one of %s", c.Detector.Name, strings.Join(Detectors, ", "))
-	case !(c.Detector.Threshold >= 0 && c.Detector.Threshold <= 1.1):
-		return fmt.Errorf("detector.threshold is %v; an entropy lies between 0 and 1.1 nats", c.Detector.Threshold)
 	case c.Model.Concurrency < 0 || c.Model.Concurrency > maxConcurrency:
 		return fmt.Errorf("model.concurrency is %d; give 1 to %d", c.Model.Concurrency, maxConcurrency)
+	case c.Model.DailyTokens < 0:
+		return fmt.Errorf("model.daily_tokens is %d; give a positive number, or 0 for no limit", c.Model.DailyTokens)
 	case c.Model.ContextTokens < minContextTokens:
 		return fmt.Errorf("model.context_tokens is %d; the prompts need at least %d", c.Model.ContextTokens, minContextTokens)
 	case c.Kafka.Partitions < 0 || c.Kafka.Partitions > maxPartitions:
@@ -154,7 +140,7 @@ func (c *Config) Validate() error {
 			return errors.New("--kafka takes host:port, or several with commas between them, such as localhost:9092")
 		}
 	}
-	return cmp.Or(c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate())
+	return cmp.Or(c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate())
 }
 
 func (c *Config) validateTargets() error {

@@ -17,6 +17,8 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/stancestream/stancestream"
 )
 
 const (
@@ -38,7 +40,15 @@ func Load(path string, environ []string) (Config, error) {
 		}
 	}
 	err := config.readEnvironment(environ)
-	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts}, pointers(config.Files.Paths)...) {
+	if err == nil {
+		config.Detector, err = config.Detector.With(config.Detector.Name)
+	}
+	for _, target := range config.Targets {
+		for i, example := range target.Examples {
+			target.Examples[i].Stance = stancestream.Stance(strings.ToLower(string(example.Stance)))
+		}
+	}
+	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts, &config.Detector.Correction}, pointers(config.Files.Paths)...) {
 		// No shell has expanded these.
 		if rest, ok := strings.CutPrefix(*path, "~/"); ok {
 			home, homeErr := os.UserHomeDir()

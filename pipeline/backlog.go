@@ -25,12 +25,14 @@ type backlog struct {
 }
 
 func (r *router) startScan() {
-	r.findUnrouted, r.findWaiting, r.distrustCache = true, true, len(r.open) == 0
+	judges := len(r.jobs) > 0 && r.jobs[0].detector != nil
+	r.findUnrouted, r.findWaiting, r.distrustCache = true, judges, len(r.open) == 0
+	r.scans.Add(1)
 }
 
 func (r *router) behind() bool {
 	r.findWaiting = r.queue.wantsRefill() || r.findWaiting
-	hasShare := len(r.jobs) > 0 && len(r.partitions.Owned) > 0
+	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.partitions.Count == 0)
 	return hasShare && (len(r.threads) > 0 || r.findUnrouted || r.findWaiting)
 }
 

@@ -5,14 +5,17 @@ import (
 	"time"
 
 	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/detect"
 )
 
 // job is one target as this worker judges it. Its decisions do no I/O.
 type job struct {
-	target      *stancestream.Target
-	definition  string
-	matcher     *stancestream.Matcher
-	detectorID  string
+	target     *stancestream.Target
+	definition string
+	matcher    *stancestream.Matcher
+	// detector is nil for a target whose shown detector is not this worker's. Its comments stay pending.
+	detector    detect.Detector
+	family      string
 	retryBefore time.Time
 }
 
@@ -82,9 +85,12 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 		return outcome(stancestream.Skipped, reason)
 	}
 	for _, old := range append([]*stancestream.Outcome{known}, t.earlier[key]...) {
-		if old != nil && old.State == stancestream.Judged && old.Fingerprint == chain.Fingerprint(j.target, j.detectorID, old.Verdict.Reach) {
+		if j.detector == nil || old == nil || old.State != stancestream.Judged || old.Fingerprint != chain.Fingerprint(j.target, j.family, old.Verdict.Reach) {
+			continue
+		}
+		if verdict, ok := j.detector.Reuse(j.target, chain, old.Verdict); ok {
 			carried := outcome(stancestream.Judged, "")
-			carried.Verdict, carried.Fingerprint, carried.DecidedAt = old.Verdict, old.Fingerprint, old.DecidedAt
+			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.Fingerprint, old.DecidedAt
 			return carried
 		}
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,6 +26,9 @@ func (w *Worker) AwaitDrained(ctx context.Context, work sink.Work) error {
 		if router == nil || !router.idle.Load() {
 			delay = drainPoll
 			continue
+		}
+		if router.work.DetectorID != work.DetectorID || slices.ContainsFunc(work.Definitions, func(d string) bool { return !slices.Contains(router.work.Definitions, d) }) {
+			return errors.New("another command has switched this run's targets to another definition or detector; nothing is lost, so run it again")
 		}
 		lag, err := w.Topic.Lag(ctx)
 		if err != nil {

@@ -72,6 +72,6 @@ func (l *ledger) results(definitions []string) sink.Results {
 // Describe returns a detector's identity as the store keeps it.
 func Describe(detector detect.Detector) sink.Detector {
 	identity := detector.Identity()
-	settings, _ := json.Marshal(identity.Settings) // Settings are plain, validated values.
-	return sink.Detector{ID: identity.ID(), Method: identity.Method, Model: identity.Model, Prompts: identity.Prompts, Settings: string(settings)}
+	encoded, _ := json.Marshal(identity) // Settings are plain, validated values.
+	return sink.Detector{ID: identity.ID(), Method: identity.Method, Model: identity.Model, Identity: string(encoded)}
 }

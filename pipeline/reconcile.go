@@ -83,7 +83,7 @@ func (r *router) settle(t *thread, job *job, chain *stancestream.Chain, outcome 
 		return
 	}
 	r.cancel(key)
-	if !pending {
+	if !pending || job.detector == nil {
 		return
 	}
 	if task := (&task{job: job, chain: chain, pending: *outcome}); r.queue.offer(task) {
@@ -119,7 +119,7 @@ func (r *router) accept(a answer) {
 		outcome.State, outcome.Reason = stancestream.Failed, a.err.Error()
 	} else {
 		outcome.State, outcome.Verdict = stancestream.Judged, a.judgement.Verdict
-		outcome.Fingerprint = a.task.chain.Fingerprint(job.target, job.detectorID, outcome.Verdict.Reach)
+		outcome.Fingerprint = a.task.chain.Fingerprint(job.target, job.family, outcome.Verdict.Reach)
 		for _, link := range a.judgement.Evidence {
 			r.ledger.evidence = append(r.ledger.evidence, sink.Evidence{Thread: outcome.Thread, CommentID: outcome.CommentID, Fingerprint: outcome.Fingerprint, Link: link})
 		}

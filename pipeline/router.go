@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -35,44 +34,35 @@ type router struct {
 	queue   *queue
 	rescan  chan struct{}
 	idle    atomic.Bool
+	// scans counts the scans begun. While idle is set, all of them are finished.
+	scans atomic.Int64
 
 	cache  *threadCache
 	ledger *ledger
 	// open holds the tasks that are queued or with the model.
 	open map[taskKey]*task
 	backlog
-	lastChoice   uint64
 	noticesSince time.Time
 }
 
-func newRouter(ctx context.Context, w *Worker, partitions sink.Partitions) (r *router, err error) {
+// newRouter routes the targets for the detector with the given id, and has them judged if that is the worker's.
+func newRouter(ctx context.Context, w *Worker, partitions sink.Partitions, detectorID string, targets []stancestream.Target) (r *router, err error) {
 	r = &router{
-		worker: w, store: w.Store, partitions: partitions, detector: Describe(w.Detector),
+		worker: w, store: w.Store, partitions: partitions, detector: Describe(w.Detector), work: sink.NewWork(detectorID, targets),
 		stored: make(chan transport.Events, storedBatches), answers: make(chan answer, answerBuffer), queue: newQueue(), rescan: make(chan struct{}, 1),
 		cache: newThreadCache(), ledger: newLedger(time.Time{}), open: map[taskKey]*task{},
 	}
-	if r.lastChoice, err = r.store.LastChoice(ctx); err != nil {
-		return nil, err
-	}
-	choices, err := r.store.Choices(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var targets []stancestream.Target
-	for _, choice := range choices {
-		if target := &choice.Target; choice.Active && choice.DetectorID == r.detector.ID {
-			targets = append(targets, *target)
-			r.jobs = append(r.jobs, &job{
-				target: target, definition: target.Definition(), matcher: stancestream.NewMatcher(target),
-				detectorID: r.detector.ID, retryBefore: w.RetryBefore,
-			})
-		}
-	}
-	if len(targets) == 0 {
-		w.Log.Warn("No target is active for this worker's detector, so it only stores comments")
-	}
-	r.work = sink.NewWork(r.detector.ID, targets)
 	r.work.RetryBefore = w.RetryBefore
+	detector, family := w.Detector, w.Detector.Identity().Family()
+	if detectorID != r.detector.ID {
+		detector, r.detector = nil, sink.Detector{ID: detectorID}
+	}
+	for i := range targets {
+		r.jobs = append(r.jobs, &job{
+			target: &targets[i], definition: r.work.Definitions[i], matcher: stancestream.NewMatcher(&targets[i]),
+			detector: detector, family: family, retryBefore: w.RetryBefore,
+		})
+	}
 	// The first scan sees every erasure up to now; notices cover the rest.
 	_, r.noticesSince, err = r.store.Notices(ctx, partitions, time.Time{})
 	r.startScan()
@@ -85,7 +75,7 @@ func (r *router) run(ctx context.Context) error {
 	err := r.loop(ctx)
 	r.idle.Store(false)
 	r.acceptAnswers()
-	if ctx.Err() == nil && !errors.Is(err, errTargetsChanged) {
+	if ctx.Err() == nil {
 		return err
 	}
 	ctx, cancel := lastWriteContext(ctx)
@@ -131,11 +121,12 @@ func (r *router) loop(ctx context.Context) error {
 		case <-flushDue:
 			err = r.flush(ctx)
 		case <-poll.C:
-			err = r.poll(ctx)
+			err = r.readNotices(ctx)
 		case <-rescan.C:
 			r.cache.dropStale()
 			r.startScan()
 		case <-r.rescan:
+			r.idle.Store(false)
 			r.startScan()
 		}
 		if err != nil {
@@ -162,17 +153,6 @@ func (r *router) apply(ctx context.Context, events transport.Events) error {
 	})
 	if err != nil || len(events.Erasures) == 0 {
 		return err
-	}
-	return r.readNotices(ctx)
-}
-
-func (r *router) poll(ctx context.Context) error {
-	last, err := r.store.LastChoice(ctx)
-	if err != nil {
-		return err
-	}
-	if last != r.lastChoice {
-		return errTargetsChanged
 	}
 	return r.readNotices(ctx)
 }

@@ -28,7 +28,7 @@ type thread struct {
 	key      stancestream.ThreadKey
 	tree     *tree.Tree
 	outcomes map[outcomeKey]*stancestream.Outcome
-	// earlier holds verdicts under the targets' other definitions.
+	// earlier holds verdicts under other definitions and detectors.
 	earlier  map[outcomeKey][]*stancestream.Outcome
 	loadedAt time.Time
 	// bytes is what the cache has counted for it.
@@ -92,18 +92,13 @@ func loadThreads(ctx context.Context, store *sink.Store, work sink.Work, keys []
 	for _, stored := range comments {
 		byKey[stored.Thread()].tree.Put(&stored.Comment, stored.Revision)
 	}
-	outcomes, err := store.ThreadOutcomes(ctx, work, keys)
-	current := map[string]bool{}
-	for _, definition := range work.Definitions {
-		current[definition] = true
+	own, others, err := store.ThreadOutcomes(ctx, work, keys)
+	for _, outcome := range own {
+		byKey[outcome.Thread].outcomes[outcomeKey{outcome.CommentID, outcome.Target}] = &outcome
 	}
-	for _, outcome := range outcomes {
+	for _, outcome := range others {
 		t, key := byKey[outcome.Thread], outcomeKey{outcome.CommentID, outcome.Target}
-		if current[outcome.Definition] {
-			t.outcomes[key] = &outcome
-		} else {
-			t.earlier[key] = append(t.earlier[key], &outcome)
-		}
+		t.earlier[key] = append(t.earlier[key], &outcome)
 	}
 	return threads, err
 }

@@ -9,6 +9,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -47,6 +48,8 @@ type Worker struct {
 	PurgeInterval time.Duration
 	// RetryBefore, if set, has comments that failed before then judged again.
 	RetryBefore time.Time
+	// Budget may be nil.
+	Budget *Budget
 	// OnVerdict, if set, sees each comment that the detector has just answered for.
 	OnVerdict func(*stancestream.Comment, *stancestream.Outcome)
 
@@ -64,29 +67,75 @@ func (w *Worker) Run(ctx context.Context) error {
 }
 
 func (w *Worker) serve(ctx context.Context, assignment *transport.Assignment) error {
+	lastChoice, err := w.Store.LastChoice(ctx)
+	if err != nil {
+		return err
+	}
+	detectorID, targets, err := w.activeTargets(ctx)
+	if err != nil {
+		return err
+	}
 	owned := assignment.Partitions()
-	router, err := newRouter(ctx, w, sink.Partitions{Count: w.Topic.Partitions(), Owned: owned})
+	router, err := newRouter(ctx, w, sink.Partitions{Count: w.Topic.Partitions(), Owned: owned}, detectorID, targets)
 	if err != nil {
 		return err
 	}
 	w.router.Store(router)
 	defer w.router.Store(nil)
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return router.run(ctx) })
+	group, ctx := w.start(ctx, router, nil)
+	group.Go(func() error { return w.watchTargets(ctx, lastChoice) })
 	group.Go(func() error {
 		return assignment.Consume(ctx, w.FlushInterval, func(ctx context.Context, events transport.Events) error {
 			return w.store(ctx, events, router.stored)
 		})
 	})
-	for range w.Concurrency {
-		group.Go(func() error { return w.judge(ctx, router.queue, router.answers) })
-	}
 	// One worker purges for all.
 	if slices.Contains(owned, 0) {
 		group.Go(func() error { return w.purge(ctx) })
 	}
 	return group.Wait()
+}
+
+// start runs the router and its judges. yield, if set, is called before each comment goes to the model.
+func (w *Worker) start(ctx context.Context, router *router, yield func(context.Context) error) (*errgroup.Group, context.Context) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return router.run(ctx) })
+	for range w.Concurrency {
+		group.Go(func() error { return w.judge(ctx, router, yield) })
+	}
+	return group, ctx
+}
+
+// activeTargets returns this detector's active targets. If the views have been
+// switched to another, it returns that one's, so that what is not judged shows as pending.
+func (w *Worker) activeTargets(ctx context.Context) (detectorID string, targets []stancestream.Target, err error) {
+	choices, err := w.Store.Choices(ctx)
+	choices = slices.DeleteFunc(choices, func(c sink.Choice) bool { return !c.Active || c.DetectorID == "" })
+	detectorID = w.Detector.Identity().ID()
+	if len(choices) > 0 && !slices.ContainsFunc(choices, func(c sink.Choice) bool { return c.DetectorID == detectorID }) {
+		detectorID = choices[0].DetectorID
+	}
+	for _, choice := range choices {
+		if choice.DetectorID == detectorID {
+			targets = append(targets, choice.Target)
+		}
+		if choice.DetectorID != w.Detector.Identity().ID() {
+			w.Log.Warn("The views show another detector, so this worker does not judge the target; restart it with that detector, or switch back", "target", choice.Target.Name)
+		}
+	}
+	return detectorID, targets, err
+}
+
+func (w *Worker) watchTargets(ctx context.Context, lastChoice uint64) error {
+	for {
+		if err := pause(ctx, pollInterval); err != nil {
+			return err
+		}
+		if choice, err := w.Store.LastChoice(ctx); err != nil || choice != lastChoice {
+			return cmp.Or(err, errTargetsChanged)
+		}
+	}
 }
 
 func (w *Worker) store(ctx context.Context, events transport.Events, stored chan<- transport.Events) (err error) {
@@ -99,17 +148,30 @@ func (w *Worker) store(ctx context.Context, events transport.Events, stored chan
 	return send(ctx, stored, events)
 }
 
-func (w *Worker) judge(ctx context.Context, queue *queue, answers chan<- answer) error {
+func (w *Worker) judge(ctx context.Context, router *router, yield func(context.Context) error) error {
 	for {
-		task, err := queue.take(ctx)
+		task, err := router.queue.take(ctx)
+		if err == nil && yield != nil {
+			err = yield(ctx)
+		}
+		if err == nil && w.Budget != nil {
+			err = w.Budget.Await(ctx)
+		}
 		if err != nil {
 			return err
+		}
+		// The wait may have been long enough for a deletion to arrive.
+		if task.cancelled.Load() {
+			continue
 		}
 		judgement, err := w.Detector.Judge(ctx, task.job.target, task.chain)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err := send(ctx, answers, answer{task, judgement, err}); err != nil {
+		if w.Budget != nil {
+			w.Budget.Spend(judgement.Usage)
+		}
+		if err := send(ctx, router.answers, answer{task, judgement, err}); err != nil {
 			return err
 		}
 	}

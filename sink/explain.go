@@ -41,13 +41,12 @@ func (s *Store) Covered(ctx context.Context, kind stancestream.ErasureKind, key 
 // Explain returns the comment's outcome for each target.
 func (s *Store) Explain(ctx context.Context, thread stancestream.ThreadKey, commentID string) (explanations []Explanation, err error) {
 	err = s.each(ctx, statement{name: "read outcomes", args: []any{thread.Source, thread.ID, commentID}, sql: `
-		SELECT ` + outcomeColumns + `, o.detector_id, detector, o.model, settings
-		FROM current_shown_outcomes AS o
-		LEFT ANY JOIN stored_detectors AS d ON d.detector_id = o.detector_id
+		SELECT ` + outcomeColumns + `, detector_id, detector, model
+		FROM current_shown_outcomes
 		WHERE source = ? AND thread_id = ? AND comment_id = ? ORDER BY target`,
 	}, func() { explanations = nil }, func(rows driver.Rows) (err error) {
 		var e Explanation
-		e.Outcome, err = scanOutcome(rows, &e.Detector.ID, &e.Detector.Method, &e.Detector.Model, &e.Detector.Settings)
+		e.Outcome, err = scanOutcome(rows, &e.Detector.ID, &e.Detector.Method, &e.Detector.Model)
 		explanations = append(explanations, e)
 		return err
 	})

@@ -121,26 +121,43 @@ func scanOutcome(rows driver.Rows, extra ...any) (o stancestream.Outcome, err er
 	return o, nil
 }
 
-func (s *Store) outcomes(ctx context.Context, q statement) (outcomes []stancestream.Outcome, err error) {
-	err = s.each(ctx, q, func() { outcomes = nil }, func(rows driver.Rows) error {
-		outcome, err := scanOutcome(rows)
-		outcomes = append(outcomes, outcome)
+// ThreadOutcomes returns the threads' outcomes for the work, and their verdicts
+// for the same targets under other definitions or detectors, which may be reused.
+func (s *Store) ThreadOutcomes(ctx context.Context, work Work, threads []stancestream.ThreadKey) (own, others []stancestream.Outcome, err error) {
+	err = s.each(ctx, statement{name: "read outcomes", keys: threadKeys(threads), args: work.args(), sql: `
+		SELECT ` + outcomeColumns + `, toBool(detector_id = $2 AND definition IN $3) AS own FROM stored_outcomes FINAL
+		WHERE target IN $1 AND (source, thread_id) IN keys AND (own OR state = 'judged')`,
+	}, func() { own, others = nil, nil }, func(rows driver.Rows) error {
+		var isOwn bool
+		outcome, err := scanOutcome(rows, &isOwn)
+		if isOwn {
+			own = append(own, outcome)
+		} else {
+			others = append(others, outcome)
+		}
 		return err
 	})
-	return outcomes, err
-}
-
-// ThreadOutcomes returns the threads' outcomes for the work's definitions, and
-// the verdicts under other definitions of its targets, which may be carried forward.
-func (s *Store) ThreadOutcomes(ctx context.Context, work Work, threads []stancestream.ThreadKey) ([]stancestream.Outcome, error) {
-	return s.outcomes(ctx, statement{name: "read outcomes", keys: threadKeys(threads), args: work.args(), sql: `
-		SELECT ` + outcomeColumns + ` FROM stored_outcomes FINAL
-		WHERE target IN $1 AND detector_id = $2 AND (source, thread_id) IN keys AND (definition IN $3 OR state = 'judged')`})
+	return own, others, err
 }
 
 // Outcomes returns all outcomes of the work.
-func (s *Store) Outcomes(ctx context.Context, work Work) ([]stancestream.Outcome, error) {
-	return s.outcomes(ctx, statement{name: "read outcomes", args: work.args(), sql: `SELECT ` + outcomeColumns + ` FROM current_outcomes WHERE ` + ofWork})
+func (s *Store) Outcomes(ctx context.Context, work Work) (outcomes []stancestream.Outcome, err error) {
+	err = s.each(ctx, statement{name: "read outcomes", args: work.args(), sql: `SELECT ` + outcomeColumns + ` FROM current_outcomes WHERE ` + ofWork},
+		func() { outcomes = nil }, func(rows driver.Rows) error {
+			outcome, err := scanOutcome(rows)
+			outcomes = append(outcomes, outcome)
+			return err
+		})
+	return outcomes, err
+}
+
+// TokensSince adds up the namespace's prompt and generated tokens from the given time on.
+func (s *Store) TokensSince(ctx context.Context, since time.Time) (tokens uint64, err error) {
+	err = s.one(ctx, statement{
+		name: "read usage", args: []any{since.Unix()},
+		sql: "SELECT sum(prompt_tokens + completion_tokens) FROM stored_usage FINAL WHERE toUnixTimestamp(used_at) >= ?",
+	}, &tokens)
+	return tokens, err
 }
 
 // Cost returns what the work has cost so far.

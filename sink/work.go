@@ -93,6 +93,16 @@ func (s *Store) Waiting(ctx context.Context, work Work, partitions Partitions, c
 	return threads, false, err
 }
 
+// LiveWaiting reports whether a comment written since the given time is pending for an active target, in other work than this.
+func (s *Store) LiveWaiting(ctx context.Context, since time.Time, except Work) (waiting bool, err error) {
+	err = s.one(ctx, statement{name: "look for live comments", args: []any{since.UnixMilli(), except.DetectorID, except.Definitions}, sql: `
+		SELECT toBool(count() > 0) FROM current_outcomes
+		WHERE (target, detector_id, definition) IN (
+			SELECT name, detector_id, definition FROM current_targets WHERE active AND NOT (detector_id = $2 AND definition IN $3))
+			AND state = 'pending' AND toUnixTimestamp64Milli(created_at) >= $1`}, &waiting)
+	return waiting, err
+}
+
 // Tally counts one target's outcomes.
 type Tally struct {
 	Target  string `json:"target"`

@@ -30,10 +30,11 @@ Examples:
 }
 
 func (*demoCommand) Run(s *session) error {
-	cfg, err := s.ownConfig("demo")
+	cfg, err := s.config()
 	if err != nil {
 		return err
 	}
+	s.isolate(&cfg, "demo")
 	path := filepath.Join(cfg.DataDir, "sample.jsonl")
 	if err := writeSample(path); err != nil {
 		return err

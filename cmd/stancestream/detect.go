@@ -19,7 +19,7 @@ Examples:
 }
 
 func (c *detectCommand) Run(s *session) error {
-	cfg, err := s.configWith(&c.Targets, &c.Judge)
+	cfg, err := s.config(&c.Targets, &c.Judge)
 	if err != nil {
 		return err
 	}

@@ -57,12 +57,14 @@ func (c *console) printExplanation(e *app.Explanation) {
 		return
 	}
 	c.print("Verdict: %s, by %s on %s", e.Stance, e.Detector, e.Model)
-	step, entropy := 0, 0.0
+	step, entropy, stepwise := 0, 0.0, e.Turns[0].Prediction != nil
 	for i := range e.Turns {
 		turn := &e.Turns[i]
 		switch {
-		case turn.Prediction == nil:
+		case !turn.Visited:
 			c.print("\nNot read: %s", turn.CommentID)
+		case !stepwise:
+			c.print("\nRead: %s", turn.CommentID)
 		case i == 0:
 			c.print("\nStep 0: the comment alone")
 		case turn.Kept:
@@ -71,24 +73,30 @@ func (c *console) printExplanation(e *app.Explanation) {
 			c.print("\nStep %d: with %s, discarded (entropy would rise from %.2f to %.2f)", step, turn.CommentID, entropy, turn.Entropy)
 		}
 		c.printText(turn)
+		if i > 0 && turn.Visited && strings.HasPrefix(e.Detector, "tamgraph") {
+			c.printLink(turn.Link)
+		}
 		if turn.Prediction == nil {
 			continue
 		}
-		if i > 0 {
-			c.printLink(turn.Link)
-		}
-		c.print("%s=> %s: favor %.2f, against %.2f, none %.2f; entropy %.2f", indent, turn.Stance, turn.Favor, turn.Against, turn.None, turn.Entropy)
+		c.print("%s=> %s", indent, prediction(turn.Prediction))
 		if step++; turn.Kept {
 			entropy = turn.Entropy
 		}
 	}
-	c.print("\n%s", map[bool]string{true: "It stopped because the entropy was at or below the threshold.", false: "It stopped, still unsure, because no earlier turn was left."}[e.Confident])
+	if e.Corrected {
+		c.print("\nAfter the correction for the model's bias: %s", prediction(e.Prediction))
+	}
 	if e.Incomplete {
 		c.print("An ancestor was missing; the comment is judged again if it arrives.")
 	}
 	if e.Clipped {
 		c.print("The comment was too long for the model, which read its start and its end.")
 	}
+}
+
+func prediction(p *app.Prediction) string {
+	return fmt.Sprintf("%s: favor %.2f, against %.2f, none %.2f; entropy %.2f", p.Stance, p.Favor, p.Against, p.None, p.Entropy)
 }
 
 func (c *console) printIndented(format string, args ...any) {

@@ -78,6 +78,7 @@ type targetFlags struct {
 	Target   placed   `group:"Targets" placeholder:"NAME" help:"A name or a claim to judge stances on. May repeat (default: the config's, else the last run's)."`
 	Match    placed   `group:"Targets" placeholder:"TERM" help:"Judge comments whose chain has this word or phrase (default: the name). May repeat, and may follow each --target."`
 	Exclude  placed   `group:"Targets" placeholder:"PHRASE" help:"A phrase that does not count as a match, such as \"Nikola Tesla\". May repeat."`
+	Describe string   `group:"Targets" placeholder:"TEXT" help:"Tell the model what the target is, and what counts as favoring it."`
 	All      bool     `group:"Targets" help:"Judge every comment, whatever its words."`
 	Sample   *float64 `group:"Targets" placeholder:"SHARE" help:"Judge this share of the threads, such as 0.1, chosen by hash."`
 	Language []string `group:"Targets" placeholder:"TAG" help:"Skip text in other languages (default: en for the embedded model, else any)."`
@@ -96,8 +97,10 @@ func (f *targetFlags) apply(cfg *config.Config) error {
 	}
 	rulePlaces := slices.Concat(f.Match.places, f.Exclude.places)
 	switch {
-	case len(cfg.Targets) == 0 && (len(rulePlaces)+len(f.Language) > 0 || f.All || f.Sample != nil):
-		return errors.New("--match, --exclude, --all, --sample and --language describe a target; name it with --target")
+	case len(cfg.Targets) == 0 && (len(rulePlaces)+len(f.Language) > 0 || f.All || f.Describe != "" || f.Sample != nil):
+		return errors.New("--match, --exclude, --describe, --all, --sample and --language describe a target; name it with --target")
+	case f.Describe != "" && len(cfg.Targets) > 1:
+		return errors.New("--describe is for one target; give several their descriptions in the config")
 	case f.Sample != nil && *f.Sample == 0:
 		return errors.New("--sample 0 would judge nothing; give a share such as 0.1")
 	}
@@ -111,6 +114,7 @@ func (f *targetFlags) apply(cfg *config.Config) error {
 		overrideList(&target.Exclude, f.Exclude.of(&f.Target, i, separate))
 		overrideList(&target.Languages, f.Language)
 		override(&target.All, f.All)
+		override(&target.Description, f.Describe)
 		if f.Sample != nil {
 			target.Sample = *f.Sample
 		}
@@ -119,25 +123,26 @@ func (f *targetFlags) apply(cfg *config.Config) error {
 }
 
 type judgeFlags struct {
+	Preset      string   `group:"Judging" placeholder:"paper" help:"The TamGraph paper's settings: no examples, no correction, threshold 0.6."`
 	Threshold   *float64 `group:"Judging" placeholder:"NATS" help:"Stop backtracking at this entropy (default: 0.6)."`
+	Correction  string   `group:"Judging" placeholder:"FILE|none" help:"A fit from the calibrate command (default: the built-in one, for the embedded model)."`
 	Prompts     string   `group:"Judging" placeholder:"DIR" help:"Templates that replace the built-in ones; see the prompts command."`
 	Concurrency int      `group:"Judging" placeholder:"N" help:"Comments with the model at once (default: 32, or 1 for the embedded model)."`
+	DailyTokens int      `group:"Judging" placeholder:"N" help:"Pause until midnight UTC once the namespace has used this many tokens in a day."`
 }
 
 func (f *judgeFlags) apply(cfg *config.Config) error {
+	if f.Preset != "" {
+		cfg.Detector.Preset, cfg.Detector.Threshold = f.Preset, config.PaperThreshold
+	}
 	if f.Threshold != nil {
 		cfg.Detector.Threshold = *f.Threshold
 	}
+	if override(&cfg.Detector.Correction, f.Correction); cfg.Detector.Preset != "" && f.Correction != "" && f.Correction != config.NoCorrection {
+		return errors.New("the preset has no correction; for a correction without examples, use --detector NAME:examples=false")
+	}
 	override(&cfg.Detector.Prompts, f.Prompts)
 	override(&cfg.Model.Concurrency, f.Concurrency)
+	override(&cfg.Model.DailyTokens, f.DailyTokens)
 	return nil
-}
-
-// configWith returns the settings under the common flags and the command's own.
-func (s *session) configWith(groups ...interface{ apply(*config.Config) error }) (config.Config, error) {
-	cfg, err := s.config()
-	for i := 0; i < len(groups) && err == nil; i++ {
-		err = groups[i].apply(&cfg)
-	}
-	return cfg, err
 }

@@ -22,7 +22,7 @@ Examples:
 }
 
 func (c *ingestCommand) Run(s *session) error {
-	cfg, err := s.configWith(&c.Sources, &c.Targets)
+	cfg, err := s.config(&c.Sources, &c.Targets)
 	if err != nil {
 		return err
 	}

@@ -27,16 +27,19 @@ Kafka, ClickHouse and a small model are built in, and each is replaced by giving
 type commands struct {
 	globalFlags
 
-	Demo    demoCommand    `cmd:"" help:"Judge a built-in sample."`
-	Run     runCommand     `cmd:"" help:"Read files or live sources, and judge them."`
-	Replay  replayCommand  `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
-	SQL     sqlCommand     `cmd:"" name:"sql" help:"Query comments, stances and trends."`
-	Explain explainCommand `cmd:"" help:"Show why a comment got its verdict."`
-	Status  statusCommand  `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
-	Forget  forgetCommand  `cmd:"" help:"Erase a comment, a thread or an author for good."`
-	Prompts promptsCommand `cmd:"" help:"Write out the prompt templates, to edit them."`
-	Ingest  ingestCommand  `cmd:"" help:"One stage: read sources into Kafka."`
-	Detect  detectCommand  `cmd:"" help:"One stage: store and judge what is in Kafka."`
+	Demo      demoCommand      `cmd:"" help:"Judge a built-in sample."`
+	Run       runCommand       `cmd:"" help:"Read files or live sources, and judge them."`
+	Replay    replayCommand    `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
+	Calibrate calibrateCommand `cmd:"" help:"Fit a correction of the model's probabilities to labelled comments, and sweep the threshold."`
+	Rescore   rescoreCommand   `cmd:"" help:"Judge stored comments with a new detector or definition, and compare."`
+	Switch    switchCommand    `cmd:"" help:"List the versions of each target's verdicts, or choose which the views show."`
+	SQL       sqlCommand       `cmd:"" name:"sql" help:"Query comments, stances and trends."`
+	Explain   explainCommand   `cmd:"" help:"Show why a comment got its verdict."`
+	Status    statusCommand    `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
+	Forget    forgetCommand    `cmd:"" help:"Erase a comment, a thread or an author for good."`
+	Prompts   promptsCommand   `cmd:"" help:"Write out the prompt templates, to edit them."`
+	Ingest    ingestCommand    `cmd:"" help:"One stage: read sources into Kafka."`
+	Detect    detectCommand    `cmd:"" help:"One stage: store and judge what is in Kafka."`
 }
 
 func main() {

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,67 +15,136 @@ import (
 	"github.com/stancestream/stancestream/internal/eval"
 )
 
-type replayCommand struct {
-	Dataset string     `arg:"" help:"mt-csd, zs-csd, or a file with target and stance fields."`
-	Data    string     `placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
-	Split   string     `enum:",test,valid,dev,train" default:"" placeholder:"NAME" help:"test (default), valid or train."`
-	Release string     `enum:",2024,2025" default:"" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
-	Target  []string   `sep:"none" placeholder:"NAME" help:"Only this target's items. May repeat."`
-	Limit   uint       `placeholder:"N" help:"A seeded sample of this many items."`
-	Seed    uint64     `default:"1" help:"The sample's seed."`
-	Export  string     `placeholder:"FILE" help:"Write each item's gold label and verdict there, as JSON Lines."`
-	Judge   judgeFlags `embed:""`
+// datasetFlags choose labelled items.
+type datasetFlags struct {
+	Dataset string   `arg:"" help:"mt-csd, zs-csd, or a file with target and stance fields."`
+	Data    string   `placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
+	Split   string   `enum:",test,valid,dev,train" default:"" placeholder:"NAME" help:"test, valid or train (default: test to replay, valid to calibrate)."`
+	Release string   `enum:",2024,2025" default:"" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
+	Target  []string `sep:"none" placeholder:"NAME" help:"Only this target's items. May repeat."`
+	Limit   uint     `placeholder:"N" help:"A seeded sample of this many items."`
+	Seed    uint64   `default:"1" help:"The sample's seed."`
 }
 
-func (*replayCommand) Help() string {
-	return `It judges exactly the labelled pairs of comment and target, through Kafka and ClickHouse, in the namespace "replay". An item that could not be judged counts as wrong. If it is interrupted, the same command goes on from there.
-
-Examples:
-
-  stancestream replay mt-csd --limit 200
-  stancestream replay zs-csd --model-url http://localhost:8000/v1 --json
-  stancestream replay labelled.csv --export rows.jsonl`
-}
-
-func (c *replayCommand) Run(s *session) error {
-	cfg, err := s.ownConfig("replay")
-	if err := errors.Join(err, c.Judge.apply(&cfg)); err != nil {
+// withDataset loads the items, and opens the replay namespace for the length of use.
+func (s *session) withDataset(f *datasetFlags, judge *judgeFlags, defaultSplit string, use func(*app.Service, *app.Dataset, []app.Variant) error) error {
+	cfg, err := s.baseConfig(judge)
+	if err != nil {
 		return err
 	}
-	if c.Export != "" && c.Export == c.Dataset {
-		return errors.New("--export would overwrite the file to replay; name another")
+	variants, err := s.flags.variants(cfg)
+	if err != nil {
+		return err
 	}
 	data, err := app.LoadDataset(s.ctx, cfg, app.Selection{
-		Name: c.Dataset, Dir: c.Data, Split: strings.Replace(c.Split, "dev", "valid", 1), Release: c.Release,
-		Targets: c.Target, Limit: int(c.Limit), Seed: c.Seed,
+		Name: f.Dataset, Dir: f.Data, Split: strings.Replace(f.Split, "dev", "valid", 1), DefaultSplit: defaultSplit, Release: f.Release,
+		Targets: f.Target, Limit: int(f.Limit), Seed: f.Seed,
 	}, s.output())
 	if err != nil {
 		return err
 	}
-	cfg.Targets = data.Targets()
-	return s.with(cfg, judging, func(service *app.Service) error {
-		s.announce(service)
-		s.say("Replaying %s items of %s.", count(len(data.Items)), data.Name)
+	s.isolate(&cfg, "replay")
+	cfg.Model, cfg.Detector = variants[0].Model, variants[0].Detector
+	return s.with(cfg, app.Needs{Kafka: true, Writes: true, LaterModel: true}, func(service *app.Service) error {
 		started := time.Now()
-		report, err := service.Replay(s.ctx, data, s.runProgress(true))
-		if err != nil {
+		s.say("Replaying %s items of %s.", count(len(data.Items)), data.Name)
+		if err := use(service, data, variants); err != nil {
 			return err
 		}
-		s.clearProgress()
 		s.say("Finished in %v.", time.Since(started).Round(100*time.Millisecond))
-		return errors.Join(s.result(report, func() { s.printReport(report) }), c.export(report.Rows))
+		return nil
 	})
 }
 
-func (c *replayCommand) export(rows []eval.Row) error {
+func (s *session) announcing(service *app.Service) func() func(app.Progress) {
+	return func() func(app.Progress) {
+		s.announce(service)
+		return s.runProgress(true)
+	}
+}
+
+// checkOutput refuses to write a result over the file that it comes from.
+func (f *datasetFlags) checkOutput(path string) error {
+	output, outputErr := os.Stat(path)
+	if input, err := os.Stat(f.Dataset); err == nil && outputErr == nil && os.SameFile(input, output) {
+		return fmt.Errorf("%s is the labelled file itself; write to another", path)
+	}
+	return nil
+}
+
+type replayCommand struct {
+	Items     datasetFlags       `embed:""`
+	Export    string             `placeholder:"FILE" help:"Write each item's gold label and verdict there, as JSON Lines."`
+	FailBelow map[string]float64 `mapsep:"," placeholder:"METRIC=PERCENT" help:"Exit with an error if accuracy, macro_f1 or f_avg is lower, for any detector."`
+	Judge     judgeFlags         `embed:""`
+}
+
+func (*replayCommand) Help() string {
+	return `It judges exactly the labelled pairs of comment and target, through Kafka and ClickHouse, in the namespace "replay". An item that could not be judged counts as wrong. If it is interrupted, the same command goes on from there. Several detectors or models are printed side by side.
+
+Examples:
+
+  stancestream replay mt-csd --limit 200
+  stancestream replay mt-csd --detector tamgraph,single,multi --model-url http://localhost:8000/v1
+  stancestream replay labelled.csv --fail-below macro_f1=50 --json`
+}
+
+var gatedMetrics = map[string]func(*eval.Report) float64{
+	"accuracy": func(r *eval.Report) float64 { return r.Accuracy },
+	"macro_f1": func(r *eval.Report) float64 { return r.MacroF1 },
+	"f_avg":    func(r *eval.Report) float64 { return r.FAvg },
+}
+
+func (c *replayCommand) Run(s *session) error {
+	for metric, least := range c.FailBelow {
+		// A fraction such as 0.5 would let everything through.
+		if gatedMetrics[metric] == nil || !(least > 1 && least <= 100) {
+			return errors.New("--fail-below takes accuracy, macro_f1 or f_avg with a percentage above 1, such as macro_f1=50")
+		}
+	}
+	if err := c.Items.checkOutput(c.Export); err != nil {
+		return err
+	}
+	return s.withDataset(&c.Items, &c.Judge, "test", func(service *app.Service, data *app.Dataset, variants []app.Variant) error {
+		reports, err := service.Replay(s.ctx, data, variants, s.announcing(service))
+		if err != nil {
+			return err
+		}
+		if len(reports) == 1 {
+			err = s.result(reports[0], func() { s.printReport(reports[0]) })
+		} else {
+			comparison := eval.Compare(reports)
+			err = s.result(comparison, func() { s.printComparison(comparison) })
+		}
+		return errors.Join(err, c.export(reports), c.gate(reports))
+	})
+}
+
+func (c *replayCommand) gate(reports []*eval.Report) (err error) {
+	for _, report := range reports {
+		for _, metric := range slices.Sorted(maps.Keys(c.FailBelow)) {
+			if score := gatedMetrics[metric](report); score < c.FailBelow[metric] {
+				err = errors.Join(err, fmt.Errorf("%s has %s %.2f, below the required %v", report.Label, metric, score, c.FailBelow[metric]))
+			}
+		}
+	}
+	return err
+}
+
+func (c *replayCommand) export(reports []*eval.Report) error {
 	if c.Export == "" {
 		return nil
 	}
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
-	for i := range rows {
-		if err := encoder.Encode(&rows[i]); err != nil {
-			return err
+	for _, report := range reports {
+		for _, row := range report.Rows {
+			if err := encoder.Encode(struct {
+				Detector string `json:"detector"`
+				eval.Row
+			}{report.Label, row}); err != nil {
+				return err
+			}
 		}
 	}
 	if err := os.WriteFile(c.Export, lines.Bytes(), 0o600); err != nil {

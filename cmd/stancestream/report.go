@@ -11,7 +11,7 @@ import (
 	"github.com/stancestream/stancestream/internal/eval"
 )
 
-func (c *console) printReport(r *eval.Report) {
+func reportTitle(r *eval.Report) string {
 	title := r.Dataset
 	if r.Split != "" {
 		title += ", " + r.Split + " split"
@@ -19,8 +19,11 @@ func (c *console) printReport(r *eval.Report) {
 	if r.Release != "" {
 		title += " of " + r.Release
 	}
-	c.print("%s: %s on %s", title, r.Detector, r.Model)
+	return title
+}
 
+func (c *console) printReport(r *eval.Report) {
+	c.print("%s: %s on %s", reportTitle(r), r.Detector, r.Model)
 	overall := r.Scores
 	overall.Name = "all"
 	rows := scoreRows("", append([]eval.Scores{overall}, r.ByGroup...))
@@ -38,7 +41,44 @@ func (c *console) printReport(r *eval.Report) {
 	}
 
 	c.printCost(r)
-	rows = nil
+	c.printPublished(r)
+}
+
+func (c *console) printComparison(comparison eval.Comparison) {
+	first := comparison.Runs[0]
+	c.print("%s: %s items in %s threads", reportTitle(first), count(first.Items), count(first.Threads))
+	var scores, groups, costs, differences []table.Row
+	groupHeader := table.Row{"accuracy / macro-F1"}
+	for _, group := range first.ByGroup {
+		groupHeader = append(groupHeader, excerpt(group.Name, targetWidth))
+	}
+	for _, r := range comparison.Runs {
+		scores = append(scores, append(table.Row{r.Label, count(r.Failed)}, metricCells("%.2f", r.Metrics, r.Intervals)...))
+		byGroup := table.Row{r.Label}
+		for _, group := range r.ByGroup {
+			byGroup = append(byGroup, fmt.Sprintf("%.1f / %.1f", group.Accuracy, group.MacroF1))
+		}
+		groups = append(groups, byGroup)
+		costs = append(costs, table.Row{
+			r.Label, figure(r.Cost.Calls), figure(r.Cost.PromptTokens), figure(r.Cost.CompletionTokens), figure(r.Cost.ModelSeconds),
+			fmt.Sprintf("%.2f", r.Cost.Backtracks), fmt.Sprintf("%.1f%%", r.Cost.BacktrackRate),
+		})
+	}
+	for _, d := range comparison.Differences {
+		differences = append(differences, append(table.Row{d.Minus}, metricCells("%+.2f", d.Metrics, d.Intervals)...))
+	}
+	c.table(1, table.Row{"", "not judged", "accuracy", "macro-F1", "F_avg"}, scores)
+	c.table(1, table.Row{first.Label + " minus", "accuracy", "macro-F1", "F_avg"}, differences)
+	c.print("\nIn percent. Brackets are 95%% intervals from resampling threads, where there are at least %d; those of a difference are paired.", eval.MinThreads)
+	if len(first.ByGroup) <= maxTargetsListed {
+		c.table(1, groupHeader, groups)
+	}
+	c.table(1, table.Row{"per comment", "calls", "prompt tokens", "generated", "model seconds", "earlier turns read", "read any"}, costs)
+	c.printPublished(first)
+}
+
+func (c *console) printPublished(r *eval.Report) {
+	var rows []table.Row
 	for _, p := range r.Published {
 		rows = append(rows, table.Row{p.System, p.Release, figure(p.Accuracy), figure(p.MacroF1), figure(p.FAvg)})
 	}
@@ -53,8 +93,8 @@ func (c *console) printCost(r *eval.Report) {
 		c.print("\nPer comment: %.2f backtracks. No model was asked: the verdicts come from an earlier replay.", cost.Backtracks)
 		return
 	}
-	c.print("\nPer comment: %.2f model calls, %.0f prompt and %.1f generated tokens, %.2f s of model time, %.2f backtracks.",
-		cost.Calls, cost.PromptTokens, cost.CompletionTokens, cost.ModelSeconds, cost.Backtracks)
+	c.print("\nPer comment: %.2f model calls, %.0f prompt and %.1f generated tokens, %.2f s of model time, %.2f backtracks (%.0f%% had any).",
+		cost.Calls, cost.PromptTokens, cost.CompletionTokens, cost.ModelSeconds, cost.Backtracks, cost.BacktrackRate)
 	if int(cost.Comments) < r.Items-r.Failed {
 		c.print("The cost is that of the %s items put to the model; the others' verdicts come from an earlier replay.", count(cost.Comments))
 	}
@@ -63,18 +103,22 @@ func (c *console) printCost(r *eval.Report) {
 func scoreRows(prefix string, scores []eval.Scores) []table.Row {
 	var rows []table.Row
 	for _, s := range scores {
-		row := table.Row{excerpt(prefix+s.Name, targetWidth), count(s.Items), count(s.Threads)}
-		for i, value := range []float64{s.Accuracy, s.MacroF1, s.FAvg} {
-			cell := fmt.Sprintf("%.2f%13s", value, "")
-			if s.Intervals != nil {
-				interval := [][2]float64{s.Intervals.Accuracy, s.Intervals.MacroF1, s.Intervals.FAvg}[i]
-				cell = fmt.Sprintf("%.2f [%4.1f, %4.1f]", value, interval[0], interval[1])
-			}
-			row = append(row, cell)
-		}
-		rows = append(rows, row)
+		rows = append(rows, append(table.Row{excerpt(prefix+s.Name, targetWidth), count(s.Items), count(s.Threads)}, metricCells("%.2f", s.Metrics, s.Intervals)...))
 	}
 	return rows
+}
+
+// metricCells pads a figure without an interval, so that the figures of a column line up.
+func metricCells(format string, metrics eval.Metrics, intervals *eval.Intervals) (cells table.Row) {
+	for i, value := range []float64{metrics.Accuracy, metrics.MacroF1, metrics.FAvg} {
+		cell := fmt.Sprintf(format+"%13s", value, "")
+		if intervals != nil {
+			interval := [][2]float64{intervals.Accuracy, intervals.MacroF1, intervals.FAvg}[i]
+			cell = fmt.Sprintf(format+" [%4.1f, %4.1f]", value, interval[0], interval[1])
+		}
+		cells = append(cells, cell)
+	}
+	return cells
 }
 
 func figure(value float64) string {

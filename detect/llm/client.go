@@ -43,13 +43,17 @@ type Client struct {
 	dialect dialect
 	// canary is a request that the server has answered before.
 	canary Request
-	paused atomic.Bool
+	// tokensPerByte is the canary's, as the server counted it.
+	tokensPerByte float64
+	paused        atomic.Bool
 }
 
-// dialect is how a server is told to switch a model's thinking off.
+// dialect is how a server is told to switch a model's thinking off, and to stop generating.
 type dialect struct {
 	templateArguments map[string]any
 	reasoningEffort   string
+	// completionLimit sends max_completion_tokens, which Ollama ignores and OpenAI's newer models demand.
+	completionLimit bool
 }
 
 // NewClient checks the address and makes no request.
@@ -114,6 +118,9 @@ func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
 		// No grammar: servers differ on whether it acts before the logprobs.
 		body.MaxTokens, body.LogProbs, body.TopLogProbs = 1, true, topLogprobs
 	}
+	if c.dialect.completionLimit {
+		body.MaxTokens, body.MaxCompletionTokens = 0, body.MaxTokens
+	}
 	if request.Schema != nil {
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{
 			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
@@ -138,8 +145,9 @@ func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
 }
 
 func (e exchange) reply(labels []string) (Reply, error) {
-	reply := Reply{Text: e.choice.Message.Content, Usage: e.usage}
+	reply := Reply{Usage: e.usage}
 	if labels == nil {
+		reply.Text = e.choice.Message.Content
 		return reply, nil
 	}
 	top, err := alternatives(e.choice)

@@ -31,6 +31,13 @@ type Request struct {
 	Schema     json.RawMessage
 }
 
+func (r Request) bytes() (total int) {
+	for _, message := range r.Messages {
+		total += len(message.Content)
+	}
+	return total
+}
+
 // Reply is the answer to a Request.
 type Reply struct {
 	// Probabilities follow Labels and add up to 1, or are all 0 if LabelMass is.

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,9 @@ const (
 var dialects = []dialect{
 	{},
 	{templateArguments: map[string]any{"enable_thinking": false}}, // vLLM, SGLang, llama-server
-	{reasoningEffort: "none"},                                     // Ollama, OpenAI
+	{reasoningEffort: "none"},                                     // Ollama
+	{reasoningEffort: "none", completionLimit: true},              // OpenAI's models that can reason
+	{completionLimit: true},
 }
 
 var errThinking = errors.New("the model starts by thinking, and the server does not switch that off; use an instruct model such as Qwen3-4B-Instruct-2507")
@@ -50,7 +53,8 @@ func (c *Client) probe(ctx context.Context, ambiguous Request) error {
 			return err
 		}
 	}
-	for i, candidate := range dialects {
+	var firstFault error
+	for _, candidate := range dialects {
 		c.dialect = candidate
 		result, err := backoff.Retry(ctx, func() (exchange, error) {
 			result, err := c.call(ctx, ambiguous)
@@ -61,12 +65,17 @@ func (c *Client) probe(ctx context.Context, ambiguous Request) error {
 		}, backoff.WithMaxElapsedTime(probePatience))
 		switch {
 		case err == nil && !thinks(result.choice):
+			c.tokensPerByte = float64(result.usage.PromptTokens) / float64(ambiguous.bytes())
 			return usable(result, ambiguous.Labels)
-		case err != nil && i == 0:
+		case err == nil:
+			firstFault = cmp.Or(firstFault, errThinking)
+		case firstFault == nil && status(err) != http.StatusBadRequest && !errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated):
 			return c.explain(err)
+		default:
+			firstFault = cmp.Or(firstFault, c.explain(err))
 		}
 	}
-	return errThinking
+	return firstFault
 }
 
 func (c *Client) chooseOnlyModel(ctx context.Context) error {

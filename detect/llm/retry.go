@@ -25,6 +25,11 @@ const (
 	maxRefusalStrikes = 2
 	// quietFailures are retried without a word.
 	quietFailures = 2
+
+	// A prompt was cut if the server counts less than this share of the tokens
+	// expected, and yet enough of them to fill a context.
+	cutShare        = 0.6
+	smallestContext = 1000
 )
 
 // overflowPhrases are how vLLM, OpenAI, SGLang and llama-server say "too long".
@@ -77,6 +82,10 @@ func (c *Client) attempt(ctx context.Context, request Request) (Reply, http.Head
 	if err != nil {
 		return Reply{}, result.header, err
 	}
+	// Ollama cuts an overlong prompt and answers all the same; only its count of tokens shows it.
+	if counted := float64(result.usage.PromptTokens); counted >= smallestContext && counted < cutShare*c.tokensPerByte*float64(request.bytes()) {
+		return Reply{}, result.header, ErrOverflow
+	}
 	reply, err := result.reply(request.Labels)
 	return reply, result.header, err
 }
@@ -89,7 +98,7 @@ func allowedStrikes(err error) int {
 }
 
 func overflowed(err error) bool {
-	if status(err) == http.StatusRequestEntityTooLarge {
+	if errors.Is(err, ErrOverflow) || status(err) == http.StatusRequestEntityTooLarge {
 		return true
 	}
 	text := err.Error()

@@ -14,23 +14,37 @@ import (
 
 const (
 	sharedReplies = 100_000
-	// sharedLifetime also bounds how long text generated from a deleted comment stays in memory.
-	sharedLifetime = 10 * time.Minute
+	// textLifetime bounds how long text generated from a deleted comment stays in memory.
+	textLifetime = 10 * time.Minute
+	// A choice is only numbers.
+	choiceLifetime = 24 * time.Hour
 )
 
 type requestKey [sha256.Size]byte
 
 type shared struct {
-	model   Model
-	replies *otter.Cache[requestKey, Reply]
+	model       Model
+	replies     *otter.Cache[requestKey, Reply]
+	chargeAgain bool
 }
 
 // Share returns a Model that asks each distinct request once, also when several
 // callers want it at the same moment. Only the caller that asked is charged.
-func Share(model Model) Model {
-	return &shared{model, otter.Must(&otter.Options[requestKey, Reply]{
-		MaximumSize:      sharedReplies,
-		ExpiryCalculator: otter.ExpiryWriting[requestKey, Reply](sharedLifetime),
+func Share(model Model) Model { return newShared(model, false) }
+
+// Remember is Share for detectors that are being compared: each caller is
+// charged what the answer first cost, as if it had run alone.
+func Remember(model Model) Model { return newShared(model, true) }
+
+func newShared(model Model, chargeAgain bool) Model {
+	return &shared{model: model, chargeAgain: chargeAgain, replies: otter.Must(&otter.Options[requestKey, Reply]{
+		MaximumSize: sharedReplies,
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[requestKey, Reply]) time.Duration {
+			if entry.Value.Text == "" {
+				return choiceLifetime
+			}
+			return textLifetime
+		}),
 	})}
 }
 
@@ -47,6 +61,8 @@ func (s *shared) Ask(ctx context.Context, request Request) (Reply, error) {
 		charged = reply.Usage
 		return reply, err
 	}))
-	reply.Usage = charged
+	if !s.chargeAgain {
+		reply.Usage = charged
+	}
 	return reply, err
 }

@@ -3,9 +3,12 @@ package prompt
 import (
 	"context"
 	"errors"
+	"maps"
+	"path"
 	"slices"
 
 	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/detect"
 	"github.com/stancestream/stancestream/detect/llm"
 )
 
@@ -25,8 +28,12 @@ var stanceLabels = []string{string(stancestream.Favor), string(stancestream.Agai
 
 // Data is what a template can use. Its text must have been through Clean.
 type Data struct {
-	Topic    string
-	Examples bool
+	// The Asker fills in these four.
+	Topic          string
+	Description    string
+	Examples       bool
+	TargetExamples []stancestream.Example
+
 	// Earlier runs from the oldest turn down.
 	Earlier []Turn
 	// Comment is the comment to judge, or the reply of a pair; Propositions are its own.
@@ -35,6 +42,9 @@ type Data struct {
 	Relations    []stancestream.Relation
 	// Notes describe the memory graph's edges, oldest first.
 	Notes []Note
+	// Reasoned says that the model has been asked for Reasoning already.
+	Reasoned  bool
+	Reasoning string
 }
 
 // Turn is an earlier turn of the conversation.
@@ -52,16 +62,30 @@ type Note struct {
 	Summary        string
 }
 
+// Setup is a model, and how it is prompted.
+type Setup struct {
+	Model     llm.Model
+	ModelName string
+	Templates *Set
+	// Examples puts the general examples, and the target's own, in the prompts.
+	Examples      bool
+	ContextTokens int
+}
+
+// Identity is that of a method which uses the named templates on this setup.
+func (s *Setup) Identity(method string, templates ...string) detect.Identity {
+	return detect.Identity{
+		Method: method, Model: s.ModelName, Prompts: s.Templates.Hash(templates...),
+		Settings: map[string]any{"examples": s.Examples, "context_tokens": s.ContextTokens},
+	}
+}
+
 // Asker puts one comment's questions to a model, and adds up what they cost.
 // It is not safe for concurrent use.
 type Asker struct {
-	Model         llm.Model
-	Templates     *Set
-	Target        *stancestream.Target
-	Examples      bool
-	ContextTokens int
-
-	Usage stancestream.Usage
+	*Setup
+	Target *stancestream.Target
+	Usage  stancestream.Usage
 }
 
 // Answer is a model's reply, and whether the comment was shortened to get it.
@@ -99,8 +123,8 @@ func (a *Asker) Ask(ctx context.Context, template string, data Data, request llm
 }
 
 // Stance asks for the comment's stance. The answer's Probabilities follow stancestream.Stances.
-func (a *Asker) Stance(ctx context.Context, data Data) (Answer, error) {
-	answer, err := a.Ask(ctx, "stance", data, llm.Request{Labels: stanceLabels})
+func (a *Asker) Stance(ctx context.Context, template string, data Data) (Answer, error) {
+	answer, err := a.Ask(ctx, template, data, llm.Request{Labels: stanceLabels})
 	if err == nil && answer.LabelMass < llm.MinLabelMass {
 		err = ErrNoLabel
 	}
@@ -108,14 +132,29 @@ func (a *Asker) Stance(ctx context.Context, data Data) (Answer, error) {
 }
 
 // ProbeRequest is a stance question with no clear answer, for llm.Client.Probe.
-func ProbeRequest(templates *Set, examples bool) (llm.Request, error) {
-	asker := Asker{Templates: templates, Target: &stancestream.Target{Name: "the new timetable"}, Examples: examples}
+// It also tries every template, so that a mistake in one stops the start and not each comment.
+func (s *Setup) ProbeRequest() (llm.Request, error) {
+	asker := Asker{Setup: s, Target: &stancestream.Target{Name: "the new timetable"}}
+	full := Data{
+		Earlier: []Turn{{Propositions: []string{""}}}, Propositions: []string{""}, Relations: []stancestream.Relation{{}},
+		Notes: []Note{{}, {OfComment: true}, {Summary: "."}}, Examples: true, TargetExamples: []stancestream.Example{{}}, Description: ".", Reasoned: true,
+	}
+	for _, file := range slices.Sorted(maps.Keys(s.Templates.texts)) {
+		if _, err := s.Templates.Render(path.Dir(file), templateName(file), full); err != nil {
+			return llm.Request{}, err
+		}
+	}
 	messages, err := asker.render("stance", Data{Comment: "Well, that is one way to do it."})
 	return llm.Request{Messages: messages, Labels: stanceLabels}, err
 }
 
 func (a *Asker) render(template string, data Data) ([]llm.Message, error) {
-	data.Topic, data.Examples = Clean(a.Target.Subject()), a.Examples
+	data.Topic, data.Description, data.Examples = Clean(a.Target.Subject()), Clean(a.Target.Description), a.Examples
+	if a.Examples {
+		for _, example := range a.Target.Examples {
+			data.TargetExamples = append(data.TargetExamples, stancestream.Example{Text: Clean(example.Text), Stance: example.Stance})
+		}
+	}
 	return a.Templates.Render(a.Target.Prompts(), template, data)
 }
 

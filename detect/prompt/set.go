@@ -6,8 +6,10 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -30,10 +32,26 @@ func Defaults() fs.FS {
 
 // Set holds every template in every language.
 type Set struct {
-	// Hash changes with any template.
-	Hash      string
 	languages map[string]*template.Template
+	// texts is keyed by file name.
+	texts map[string]string
 }
+
+// partials are the templates that the others include.
+var partials = []string{"preamble", "examples", "topic"}
+
+// Hash changes with any of the named templates, in any language.
+func (s *Set) Hash(names ...string) string {
+	digest := xxhash.New()
+	for _, file := range slices.Sorted(maps.Keys(s.texts)) {
+		if name := templateName(file); slices.Contains(names, name) || slices.Contains(partials, name) {
+			_, _ = digest.WriteString(file + roleMark + s.texts[file] + roleMark)
+		}
+	}
+	return fmt.Sprintf("%016x", digest.Sum64())
+}
+
+func templateName(file string) string { return strings.TrimSuffix(path.Base(file), ".tmpl") }
 
 // Load reads the built-in templates. A file of the same name under overrideDir,
 // unless that is empty, replaces each.
@@ -51,23 +69,22 @@ func Load(overrideDir string) (*Set, error) {
 			return nil, fmt.Errorf("prompts in %s: %w", overrideDir, err)
 		}
 	}
-	set, digest := &Set{languages: map[string]*template.Template{}}, xxhash.New()
+	set := &Set{languages: map[string]*template.Template{}, texts: map[string]string{}}
 	for _, name := range names {
 		content, err := fs.ReadFile(sources[name], name)
 		if err != nil {
 			return nil, err
 		}
 		text := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"))
-		_, _ = digest.WriteString(name + roleMark + text + roleMark)
+		set.texts[name] = text
 		language := path.Dir(name)
 		if set.languages[language] == nil {
 			set.languages[language] = template.New(language).Funcs(functions)
 		}
-		if _, err := set.languages[language].New(strings.TrimSuffix(path.Base(name), ".tmpl")).Parse(text); err != nil {
+		if _, err := set.languages[language].New(templateName(name)).Parse(text); err != nil {
 			return nil, fmt.Errorf("prompt %s: %w", name, err)
 		}
 	}
-	set.Hash = fmt.Sprintf("%016x", digest.Sum64())
 	return set, nil
 }
 

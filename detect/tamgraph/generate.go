@@ -38,9 +38,9 @@ func generation(name string, maxTokens int, schema string) llm.Request {
 
 // generatingLinker is the paper's: extract each turn's propositions, induce
 // relations between them, and put those into words.
-type generatingLinker struct{}
+type generatingLinker struct{ literal bool }
 
-func (generatingLinker) link(ctx context.Context, asker *prompt.Asker, earlier string, reply node) (stancestream.Link, string, error) {
+func (l generatingLinker) link(ctx context.Context, asker *prompt.Asker, earlier string, reply node) (stancestream.Link, string, error) {
 	g := generator{asker: asker}
 	link := &g.link
 	link.EarlierPropositions = phrases(g.generate(ctx, propositionsCall, prompt.Data{Comment: earlier}))
@@ -50,13 +50,13 @@ func (generatingLinker) link(ctx context.Context, asker *prompt.Asker, earlier s
 		Comment: reply.text, Propositions: link.ReplyPropositions,
 	}
 	// Without propositions on both sides there can be no relation, and so nothing to summarise.
-	if len(link.EarlierPropositions) > 0 && len(link.ReplyPropositions) > 0 {
+	if l.literal || len(link.EarlierPropositions) > 0 && len(link.ReplyPropositions) > 0 {
 		link.Relations = relations(g.generate(ctx, relationsCall, pair), link)
 	}
-	if pair.Relations = link.Relations; len(link.Relations) > 0 {
+	if pair.Relations = link.Relations; l.literal || len(link.Relations) > 0 {
 		link.Summary = strings.Join(phrases(g.generate(ctx, summaryCall, pair)), " ")
 	}
-	if link.Summary == "" {
+	if link.Summary == "" || len(link.Relations) == 0 {
 		link.Summary = plainSummary(link)
 	}
 	return *link, earlier, g.err

@@ -5,12 +5,14 @@
 package tamgraph
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect"
-	"github.com/stancestream/stancestream/detect/llm"
 	"github.com/stancestream/stancestream/detect/prompt"
 )
 
@@ -22,12 +24,25 @@ const (
 	FastMethod = "tamgraph-fast"
 )
 
+// Which earlier turns enter the memory graph. The last two are the paper's ablations.
+const (
+	// GatedTurns are those that do not raise the entropy, until it reaches the threshold.
+	GatedTurns = "gated"
+	AllTurns   = "all"
+	// RandomTurns are each taken with a chance of one half, by a hash of the two comments' ids.
+	RandomTurns = "random"
+)
+
 // Settings are part of the detector's identity.
 type Settings struct {
+	// Method is Method or FastMethod.
+	Method string
 	// Threshold is the entropy, in nats, at or below which backtracking stops.
-	Threshold     float64
-	Examples      bool
-	ContextTokens int
+	Threshold float64
+	Turns     string
+	// Literal makes every call of Algorithm 1, even one whose answer is certain.
+	// With a model that shares nothing, it is the baseline for cost.
+	Literal bool
 }
 
 // linker adds an earlier turn to the memory graph, by relating the last kept turn to it.
@@ -46,21 +61,23 @@ type node struct {
 
 // Detector is TamGraph on one model.
 type Detector struct {
-	identity  detect.Identity
-	settings  Settings
-	model     llm.Model
-	templates *prompt.Set
-	linker    linker
+	identity detect.Identity
+	settings Settings
+	setup    *prompt.Setup
+	linker   linker
 }
 
-// New returns the detector of the given method, which is Method or FastMethod.
-func New(method, modelName string, model llm.Model, templates *prompt.Set, settings Settings) *Detector {
-	d := &Detector{
-		identity: detect.Identity{Method: method, Model: modelName, Prompts: templates.Hash, Settings: settings},
-		settings: settings, model: llm.Share(model), templates: templates, linker: generatingLinker{},
+// New returns a detector.
+func New(setup *prompt.Setup, settings Settings) *Detector {
+	d := &Detector{settings: settings, setup: setup}
+	if settings.Method == FastMethod {
+		d.linker, d.identity = sentenceLinker{}, setup.Identity(FastMethod, "stance", "reaction")
+	} else {
+		d.linker, d.identity = generatingLinker{settings.Literal}, setup.Identity(Method, "stance", "propositions", "relations", "summary")
 	}
-	if method == FastMethod {
-		d.linker = sentenceLinker{}
+	d.identity.Settings["turns"], d.identity.Settings["literal"] = settings.Turns, settings.Literal
+	if settings.Turns == GatedTurns {
+		d.identity.Threshold = settings.Threshold
 	}
 	return d
 }
@@ -70,59 +87,98 @@ func (d *Detector) Identity() detect.Identity { return d.identity }
 
 // Judge implements detect.Detector.
 func (d *Detector) Judge(ctx context.Context, target *stancestream.Target, chain *stancestream.Chain) (detect.Judgement, error) {
-	asker := &prompt.Asker{Model: d.model, Templates: d.templates, Target: target, Examples: d.settings.Examples, ContextTokens: d.settings.ContextTokens}
-	judgement, err := d.backtrack(ctx, asker, chain)
-	judgement.Usage = asker.Usage
-	return judgement, err
+	w := &walk{asker: prompt.Asker{Setup: d.setup, Target: target}}
+	if err := d.backtrack(ctx, w, chain); err != nil {
+		return detect.Judgement{Usage: w.asker.Usage}, err
+	}
+	w.Usage = w.asker.Usage
+	return w.Judgement, nil
 }
 
-func (d *Detector) backtrack(ctx context.Context, asker *prompt.Asker, chain *stancestream.Chain) (detect.Judgement, error) {
-	var (
-		result  detect.Judgement
-		verdict = &result.Verdict
-		// graph holds the kept turns, from the comment upwards.
-		graph []node
-	)
-	try := func(candidate node) error {
-		extended := append(slices.Clip(graph), candidate)
-		answer, err := asker.Stance(ctx, describe(extended))
-		if err != nil {
-			return err
-		}
-		p := stancestream.Probabilities(answer.Probabilities)
-		kept := len(graph) == 0 || p.Entropy() <= verdict.Probabilities.Entropy()
-		verdict.Steps = append(verdict.Steps, stancestream.Step{TurnID: candidate.id, Probabilities: p, Kept: kept})
-		if kept {
-			graph, verdict.Probabilities, verdict.LabelMass, verdict.Clipped = extended, p, answer.LabelMass, answer.Clipped
-		}
-		return nil
+func (d *Detector) backtrack(ctx context.Context, w *walk, chain *stancestream.Chain) error {
+	gated, turns := d.settings.Turns == GatedTurns, chain.Readable()
+	if d.settings.Turns == RandomTurns {
+		turns = slices.DeleteFunc(turns, func(turn *stancestream.Comment) bool {
+			return xxhash.Sum64String(chain.Comment.ID+"\x00"+turn.ID)%2 == 0
+		})
 	}
-	unsure := func() bool { return verdict.Probabilities.Entropy() > d.settings.Threshold }
+	sure := func() bool { return gated && w.Verdict.Probabilities.Entropy() <= d.settings.Threshold }
 
 	text := prompt.Clean(chain.Comment.Text)
-	if err := try(node{id: chain.Comment.ID, text: text, shown: text}); err != nil {
-		return detect.Judgement{}, err
-	}
-	for _, ancestor := range chain.Readable() {
-		if !unsure() {
-			break
+	candidate := node{id: chain.Comment.ID, text: text, shown: text}
+	for next := 0; ; next++ {
+		// Without the gate, only the finished graph needs a prediction.
+		if last := next == len(turns); !gated && !last {
+			w.keep(candidate)
+		} else if err := w.try(ctx, candidate, gated && next > 0); err != nil {
+			return err
+		} else if sure() {
+			w.Verdict.Reach = uint8(next)
+			return nil
+		} else if last {
+			w.Verdict.Reach = stancestream.WholeChain
+			return nil
 		}
-		candidate, lastKept := node{id: ancestor.ID, text: prompt.Clean(ancestor.Text)}, graph[len(graph)-1]
+		lastKept := w.graph[len(w.graph)-1]
+		candidate = node{id: turns[next].ID, text: prompt.Clean(turns[next].Text)}
 		var err error
-		if candidate.link, candidate.shown, err = d.linker.link(ctx, asker, candidate.text, lastKept); err != nil {
-			return detect.Judgement{}, err
+		if candidate.link, candidate.shown, err = d.linker.link(ctx, &w.asker, candidate.text, lastKept); err != nil {
+			return err
 		}
 		candidate.link.EarlierID, candidate.link.ReplyID = candidate.id, lastKept.id
-		if err := try(candidate); err != nil {
-			return detect.Judgement{}, err
-		}
-		result.Evidence = append(result.Evidence, candidate.link)
-		verdict.Reach++
+		w.Evidence = append(w.Evidence, candidate.link)
 	}
-	if unsure() {
-		verdict.Reach = stancestream.WholeChain
+}
+
+// walk is one comment's way up its chain.
+type walk struct {
+	detect.Judgement
+	asker prompt.Asker
+	// graph holds the kept turns, from the comment upwards.
+	graph []node
+}
+
+func (w *walk) keep(turn node) {
+	w.graph, w.Verdict.Steps = append(w.graph, turn), append(w.Verdict.Steps, stancestream.Step{TurnID: turn.id, Kept: true})
+}
+
+// try predicts with the candidate in the graph, and keeps it unless gate is set and the entropy rises.
+func (w *walk) try(ctx context.Context, candidate node, gate bool) error {
+	extended := append(slices.Clip(w.graph), candidate)
+	answer, err := w.asker.Stance(ctx, "stance", describe(extended))
+	if err != nil {
+		return err
 	}
-	return result, nil
+	verdict, p := &w.Verdict, stancestream.Probabilities(answer.Probabilities)
+	kept := !gate || p.Entropy() <= verdict.Probabilities.Entropy()
+	verdict.Steps = append(verdict.Steps, stancestream.Step{TurnID: candidate.id, Probabilities: p, Kept: kept})
+	verdict.LabelMass, verdict.Clipped = min(cmp.Or(verdict.LabelMass, 1), answer.LabelMass), verdict.Clipped || answer.Clipped
+	if kept {
+		w.graph, verdict.Probabilities = extended, p
+	}
+	return nil
+}
+
+// Reuse implements detect.Detector. The threshold decides only where the walk
+// stops, so a longer walk holds the verdict of every higher threshold.
+func (d *Detector) Reuse(_ *stancestream.Target, chain *stancestream.Chain, earlier stancestream.Verdict) (stancestream.Verdict, bool) {
+	if d.settings.Turns != GatedTurns {
+		earlier.Probabilities = earlier.Raw()
+		return earlier, true
+	}
+	verdict, sure := StopAt(earlier, d.settings.Threshold)
+	return verdict, sure || earlier.Reach == stancestream.WholeChain && len(verdict.Steps) > len(chain.Readable())
+}
+
+// StopAt returns the verdict, uncorrected, that the same walk gives with the
+// threshold, and whether any of its steps reaches that.
+func StopAt(verdict stancestream.Verdict, threshold float64) (stancestream.Verdict, bool) {
+	at := slices.IndexFunc(verdict.Steps, func(step stancestream.Step) bool { return step.Kept && step.Probabilities.Entropy() <= threshold })
+	if at >= 0 {
+		verdict.Steps = verdict.Steps[:at+1]
+	}
+	verdict.Probabilities = verdict.Raw()
+	return verdict, at >= 0
 }
 
 // describe serialises the graph for the stance prompt, oldest turn first.

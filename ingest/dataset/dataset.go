@@ -3,9 +3,11 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -40,9 +42,11 @@ type Dataset struct {
 	Split, Release string
 	// PromptLanguage is empty if each target's wording decides it.
 	PromptLanguage string
-	Comments       []stancestream.Comment
-	Items          []Item
-	Problems       []ingest.Problem
+	// Wordings lend what they tell the model, and their terms, to the targets of the same name.
+	Wordings []stancestream.Target
+	Comments []stancestream.Comment
+	Items    []Item
+	Problems []ingest.Problem
 }
 
 // collection is comments whose ids are unique among themselves, with their labels.
@@ -100,12 +104,23 @@ func (d *Dataset) Targets() []stancestream.Target {
 	for _, item := range d.Items {
 		if _, seen := position[item.Target]; !seen {
 			position[item.Target] = len(targets)
-			targets = append(targets, stancestream.Target{Name: item.Target, PromptLanguage: d.PromptLanguage, Only: map[string][]string{}})
+			targets = append(targets, d.target(item.Target))
 		}
 		only := targets[position[item.Target]].Only
 		only[item.Thread.Source] = append(only[item.Thread.Source], item.CommentID)
 	}
 	return targets
+}
+
+func (d *Dataset) target(name string) stancestream.Target {
+	var own stancestream.Target
+	if at := slices.IndexFunc(d.Wordings, func(t stancestream.Target) bool { return strings.EqualFold(t.Name, name) }); at >= 0 {
+		own = d.Wordings[at]
+	}
+	return stancestream.Target{
+		Name: name, Wording: own.Wording, Description: own.Description, Examples: own.Examples, Match: own.Match, Exclude: own.Exclude,
+		PromptLanguage: cmp.Or(own.PromptLanguage, d.PromptLanguage), Only: map[string][]string{},
+	}
 }
 
 // Source returns a source of the threads that hold the items.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/detect/baseline"
 	"github.com/stancestream/stancestream/detect/tamgraph"
 	"github.com/stancestream/stancestream/ingest"
 	"github.com/stancestream/stancestream/pipeline"
@@ -20,8 +21,12 @@ var typicalCost = map[string]struct {
 	calls float64
 	time  time.Duration
 }{
-	tamgraph.FastMethod: {calls: 4, time: 3 * time.Second},
-	tamgraph.Method:     {calls: 8, time: 30 * time.Second},
+	tamgraph.FastMethod:     {calls: 4, time: 3 * time.Second},
+	baseline.Single:         {calls: 1, time: time.Second},
+	baseline.Multi:          {calls: 1, time: 2 * time.Second},
+	baseline.BM25:           {calls: 1, time: 2 * time.Second},
+	baseline.ChainOfThought: {calls: 2, time: 10 * time.Second},
+	tamgraph.Method:         {calls: 8, time: 30 * time.Second},
 }
 
 // Estimate is what a run on some files would do.

@@ -27,8 +27,8 @@ type Explanation struct {
 	Clipped    bool `json:"clipped"`
 	// Prediction is the verdict, if there is one.
 	*Prediction
-	// Confident says that backtracking stopped at the threshold, and did not run out of turns.
-	Confident bool `json:"confident"`
+	// Corrected says that the verdict is not the last kept step's own prediction, but a correction of it.
+	Corrected bool `json:"corrected"`
 	// Turns is the comment, then its ancestors from the parent up.
 	Turns []Turn `json:"turns"`
 }
@@ -48,6 +48,8 @@ type Turn struct {
 	Text      string `json:"text"`
 	Deleted   bool   `json:"deleted"`
 	Expired   bool   `json:"expired"`
+	Visited   bool   `json:"visited"`
+	// Prediction is nil where a detector adds several turns before it asks.
 	*Prediction
 	Kept bool `json:"kept"`
 	// Link is absent once either of its comments is deleted or expired.
@@ -117,14 +119,17 @@ func explain(stored *sink.Explanation, chain *stancestream.Chain) Explanation {
 		Depth: stored.Depth, Incomplete: stored.Incomplete, Clipped: verdict.Clipped,
 	}
 	if stored.State == stancestream.Judged {
-		e.Prediction, e.Confident = newPrediction(verdict.Probabilities), verdict.Reach != stancestream.WholeChain
+		e.Prediction, e.Corrected = newPrediction(verdict.Probabilities), verdict.Probabilities != verdict.Raw()
 	}
 	for _, c := range append([]*stancestream.Comment{chain.Comment}, chain.Ancestors...) {
 		turn := Turn{CommentID: c.ID, Text: c.Text, Deleted: c.Deleted, Expired: c.Expired}
 		if at := slices.IndexFunc(verdict.Steps, func(step stancestream.Step) bool { return step.TurnID == c.ID }); at >= 0 {
-			turn.Prediction, turn.Kept = newPrediction(verdict.Steps[at].Probabilities), verdict.Steps[at].Kept
+			step := verdict.Steps[at]
+			if turn.Visited, turn.Kept = true, step.Kept; step.Probabilities != (stancestream.Probabilities{}) {
+				turn.Prediction = newPrediction(step.Probabilities)
+			}
 		}
-		if link, found := stored.Links[c.ID]; found {
+		if link, found := stored.Links[c.ID]; found && turn.Visited {
 			turn.Link = &link
 		}
 		e.Turns = append(e.Turns, turn)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/detect/calibrate"
+	"github.com/stancestream/stancestream/detect/tamgraph"
 	"github.com/stancestream/stancestream/ingest"
 	"github.com/stancestream/stancestream/ingest/dataset"
 	"github.com/stancestream/stancestream/internal/eval"
@@ -24,6 +26,8 @@ type Selection struct {
 	Name string
 	// Dir, Split and Release apply to benchmarks.
 	Dir, Split, Release string
+	// DefaultSplit applies when Split is empty.
+	DefaultSplit string
 	// Targets, if set, leaves the others out.
 	Targets []string
 	Limit   int
@@ -37,7 +41,7 @@ func LoadDataset(ctx context.Context, cfg config.Config, selection Selection, ou
 		return nil, errors.New("--release applies to mt-csd only")
 	case name == dataset.MTCSD || name == dataset.ZSCSD:
 		data, err = dataset.Load(ctx, dataset.Request{
-			Name: name, Split: cmp.Or(selection.Split, "test"), Release: cmp.Or(selection.Release, dataset.Release2025),
+			Name: name, Split: cmp.Or(selection.Split, selection.DefaultSplit), Release: cmp.Or(selection.Release, dataset.Release2025),
 			Dir: selection.Dir, CacheDir: cfg.CacheDir, BaseURL: cfg.Downloads.Datasets,
 			OnDownload: func(url string) { fmt.Fprintln(output.Messages, "Downloading", url) },
 		})
@@ -50,6 +54,7 @@ func LoadDataset(ctx context.Context, cfg config.Config, selection Selection, ou
 		return nil, err
 	}
 	(&meter{log: output.Log}).note(&ingest.Batch{Problems: data.Problems})
+	data.Wordings = cfg.Targets
 	for _, target := range selection.Targets {
 		if !slices.ContainsFunc(data.Items, func(item dataset.Item) bool { return strings.EqualFold(item.Target, target) }) {
 			return nil, fmt.Errorf("%s has no item for the target %q; leave --target out to replay them all", data.Name, target)
@@ -66,13 +71,84 @@ func LoadDataset(ctx context.Context, cfg config.Config, selection Selection, ou
 	return data, nil
 }
 
-// Replay sends the data set through the production path and scores what is
-// stored, after trying earlier failures again. The service must have been opened
-// with the data set's targets.
-func (s *Service) Replay(ctx context.Context, data *Dataset, onProgress func(Progress)) (*eval.Report, error) {
-	_, err := s.Run(ctx, RunOptions{Sources: Sources{Finite: []ingest.Source{data.Source()}}, RetryFailed: true, OnProgress: onProgress})
+// Variant is one of the model and detector settings that a replay compares.
+type Variant struct {
+	// Label names it in a comparison.
+	Label    string
+	Model    config.Model
+	Detector config.Detector
+}
+
+// Replay sends the data set through the production path once for each variant,
+// trying earlier failures again, and scores what is stored. The service needs
+// Kafka and no model. onStart is called as each variant begins, and returns what shows its progress.
+func (s *Service) Replay(ctx context.Context, data *Dataset, variants []Variant, onStart func() func(Progress)) ([]*eval.Report, error) {
+	judges, err := s.connectAll(ctx, variants)
 	if err != nil {
 		return nil, err
 	}
+	var reports []*eval.Report
+	for i, j := range judges {
+		report, err := s.replay(ctx, data, j, onStart)
+		if err != nil {
+			return nil, err
+		}
+		report.Label, reports = cmp.Or(variants[i].Label, report.Detector), append(reports, report)
+	}
+	return reports, nil
+}
+
+// connectAll probes every model first, so that a mistake in the last does not show hours later.
+func (s *Service) connectAll(ctx context.Context, variants []Variant) ([]*judge, error) {
+	s.comparing = len(variants) > 1
+	judges := make([]*judge, len(variants))
+	for i, variant := range variants {
+		cfg := s.Config
+		cfg.Model, cfg.Detector = variant.Model, variant.Detector
+		err := cfg.Validate()
+		if err == nil {
+			judges[i], err = newJudge(cfg)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, j := range judges {
+		if err := s.connect(ctx, j); err != nil {
+			return nil, err
+		}
+	}
+	return judges, nil
+}
+
+func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart func() func(Progress)) (*eval.Report, error) {
+	s.use(j)
+	s.Targets = data.Targets()
+	if _, err := s.Run(ctx, RunOptions{Sources: Sources{Finite: []ingest.Source{data.Source()}}, RetryFailed: true, OnProgress: onStart()}); err != nil {
+		return nil, err
+	}
 	return eval.NewReport(ctx, s.Store, data, pipeline.Describe(s.Detector))
+}
+
+// Calibrate judges the data set once without a correction, TamGraph at threshold
+// 0, and from those verdicts alone sweeps the threshold and fits a correction.
+func (s *Service) Calibrate(ctx context.Context, data *Dataset, variant Variant, balance float64, onStart func() func(Progress)) (*eval.Calibration, error) {
+	language, err := eval.CheckCalibratable(data)
+	if err != nil {
+		return nil, err
+	}
+	threshold := variant.Detector.Threshold
+	variant.Detector.Threshold, variant.Detector.Correction = 0, config.NoCorrection
+	judges, err := s.connectAll(ctx, []Variant{variant})
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.replay(ctx, data, judges[0], onStart)
+	if err != nil {
+		return nil, err
+	}
+	fit := calibrate.NewFit(judges[0].setup)
+	fit.Language, fit.Detector, fit.Threshold, fit.Balance = language, report.Detector, threshold, balance
+	fit.Data = strings.TrimSpace(strings.Join([]string{data.Name, data.Release, data.Split}, " "))
+	return eval.Calibrate(data, report.Rows, fit, judges[0].detector.Identity().Settings["turns"] == tamgraph.GatedTurns)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -39,6 +40,9 @@ type Cache struct {
 	Messages io.Writer
 	// Progress is told how far a download is.
 	Progress func(label string, done, total int64)
+
+	// listed holds the models whose download has been announced.
+	listed []string
 }
 
 // Needs says which embedded parts a command will use.
@@ -113,7 +117,8 @@ func (c *Cache) missing(ctx context.Context, needs Needs) ([]step, error) {
 		}
 		steps = append(steps, s)
 	}
-	if !c.installed(modelItem(needs.Model)) {
+	if !c.installed(modelItem(needs.Model)) && !slices.Contains(c.listed, needs.Model) {
+		c.listed = append(c.listed, needs.Model)
 		size, err := c.modelBytes(ctx, needs.Model)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

@@ -131,13 +131,24 @@ CREATE TABLE IF NOT EXISTS stored_targets
 ENGINE = ReplacingMergeTree(choice)
 ORDER BY (name, definition, detector_id);
 
+-- Definitions and detectors that history has been judged with, whether or not the views show them.
+CREATE TABLE IF NOT EXISTS stored_rescores
+(
+    name        String,
+    definition  String,
+    detector_id String,
+    spec        String,
+    rescored_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = ReplacingMergeTree(rescored_at)
+ORDER BY (name, definition, detector_id);
+
 CREATE TABLE IF NOT EXISTS stored_detectors
 (
     detector_id String,
     method      String,
     model       String,
-    prompts     String,
-    settings    String
+    identity    String
 )
 ENGINE = ReplacingMergeTree
 ORDER BY detector_id;

@@ -40,15 +40,20 @@ SELECT
     visible_text AS text, toBool(gone) AS deleted, toBool(c.expired) AS expired, visible_url AS url, language
 FROM current_comments AS c;
 
-CREATE VIEW IF NOT EXISTS stances AS
+CREATE VIEW IF NOT EXISTS all_stances AS
 SELECT
     source, community, thread_id, comment_id, parent_id, created_at,
     target, stance, p_favor, p_against, p_none, entropy, depth, detector, model,
     arrayPopFront(step_turns) AS turns_visited,
     arrayFilter((turn, kept) -> kept, turns_visited, arrayPopFront(step_kept)) AS turns_kept,
     incomplete, clipped, label_mass, definition, detector_id, decided_at AS judged_at
-FROM current_shown_outcomes
+FROM current_outcomes
 WHERE state = 'judged';
+
+CREATE VIEW IF NOT EXISTS stances AS
+SELECT *
+FROM all_stances
+WHERE (target, detector_id, definition) IN (SELECT name, detector_id, definition FROM current_targets);
 
 CREATE VIEW IF NOT EXISTS failures AS
 SELECT source, community, thread_id, comment_id, parent_id, created_at, target, reason, detector, model, decided_at AS failed_at

@@ -28,7 +28,7 @@ type Call struct {
 	Body []byte
 	// Prompt is the last message.
 	Prompt string
-	// Task is "stance", "relation", or the name of the JSON schema asked for.
+	// Task is "stance", "relation", "reasoning", or the name of the JSON schema asked for.
 	Task string
 	// Done is closed when the caller hangs up.
 	Done <-chan struct{}
@@ -61,6 +61,8 @@ func Default(call Call) Answer {
 		return Stance(p)
 	case "relation":
 		return Answer{Tokens: map[string]float64{"agrees": 0.7, "disagrees": 0.2, "unrelated": 0.1}}
+	case "reasoning":
+		return Answer{Text: "Some scripted reasoning."}
 	case "propositions":
 		return Answer{Text: `{"propositions":["A scripted proposition."]}`}
 	case "relations":
@@ -102,6 +104,7 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	s.calls.Add(1)
 	var request struct {
 		Messages       []struct{ Content string }
+		Logprobs       bool
 		ResponseFormat struct {
 			JSONSchema struct{ Name string } `json:"json_schema"`
 		} `json:"response_format"`
@@ -115,6 +118,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	call.Task = cmp.Or(request.ResponseFormat.JSONSchema.Name, "relation")
 	if question := call.Prompt[strings.LastIndex(call.Prompt, "\n")+1:]; call.Task == "relation" && strings.Contains(question, "favor") {
 		call.Task = "stance"
+	} else if call.Task == "relation" && !request.Logprobs {
+		call.Task = "reasoning"
 	}
 	answer := (*s.script.Load())(call)
 	if answer.Raw == "" && answer.Text == "" && answer.Tokens == nil {

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+type rescoreCommand struct {
+	Targets targetFlags `embed:""`
+	Judge   judgeFlags  `embed:""`
+}
+
+func (*rescoreCommand) Help() string {
+	return `The new verdicts are kept beside the old ones, and the views go on showing the old until you switch. It may run beside a live run, whose new comments go first. It also tries failures again. A higher threshold, another correction or other match terms reuse the stored answers.
+
+Examples:
+
+  stancestream rescore --detector tamgraph --model-url http://localhost:8000/v1
+  stancestream rescore --target Tesla --describe "The car maker, not its chief executive."
+  stancestream switch new`
+}
+
+func (c *rescoreCommand) Run(s *session) error {
+	cfg, err := s.config(&c.Targets, &c.Judge)
+	if err != nil {
+		return err
+	}
+	dropSources(&cfg)
+	return s.with(cfg, judging, func(service *app.Service) error {
+		s.announce(service)
+		rescored, err := service.Rescore(s.ctx, s.runProgress(true))
+		if err != nil {
+			return err
+		}
+		return s.result(rescored, func() {
+			s.printTallies(rescored.Targets)
+			if rescored.Shown {
+				s.print("\nThe views already show this detector and definition, so only failed and pending comments were judged.")
+				return
+			}
+			s.printChanges(rescored)
+			s.print("\nThe views still show the old verdicts. To show the new: %s", s.suggestion(cfg.Namespace, "switch new"))
+		})
+	})
+}
+
+func (c *console) printChanges(rescored *app.Rescored) {
+	stances := []string{"favor", "against", "none", ""}
+	for _, tally := range rescored.Targets {
+		counts := map[[2]string]uint64{}
+		var both, same uint64
+		for _, change := range rescored.Changes {
+			if change.Target != tally.Target {
+				continue
+			}
+			if counts[[2]string{change.Old, change.New}] = change.Comments; change.Old != "" && change.New != "" {
+				both += change.Comments
+			}
+			if change.Old == change.New {
+				same += change.Comments
+			}
+		}
+		c.print("\n%s: old and new agree on %s of the %s comments that both judged.", tally.Target, count(same), count(both))
+		var rows []table.Row
+		for _, old := range stances {
+			row := table.Row{cmp.Or(old, "no verdict")}
+			for _, updated := range stances {
+				row = append(row, count(counts[[2]string{old, updated}]))
+			}
+			rows = append(rows, row)
+		}
+		c.table(1, table.Row{"old \\ new", "favor", "against", "none", "no verdict"}, rows)
+	}
+	var rows []table.Row
+	for _, d := range rescored.Disagreements {
+		rows = append(rows, table.Row{excerpt(d.Target, targetWidth), d.Old, d.New, d.CommentID, excerpt(d.Text, 60)})
+	}
+	if len(rows) > 0 {
+		c.table(5, table.Row{"surest disagreements", "old", "new", "comment", "text"}, rows)
+	}
+}

@@ -1,0 +1,101 @@
+// Package calibrate corrects a detector's final probabilities. A language model
+// is too sure of itself and has favourite labels; a few numbers fitted to
+// labelled comments undo most of that, at no cost in model time.
+package calibrate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/detect"
+)
+
+// floor keeps a label that was outside the model's top 20 from being ruled out for good.
+const floor = 1e-6
+
+// Correction maps probabilities p to softmax(Scale·ln p + Bias + named·NamedBias),
+// where named is 1 if the comment itself names the target. Arrays follow stancestream.Stances.
+type Correction struct {
+	Scale     float64    `json:"scale"`
+	Bias      [3]float64 `json:"bias"`
+	NamedBias [3]float64 `json:"named_bias"`
+	// NamedShare is the share of the fitted comments that named their target. It
+	// stands in for a claim without terms, which no comment can name.
+	NamedShare float64 `json:"named_share"`
+}
+
+// Naming says whether a comment names its target.
+type Naming uint8
+
+// Unnameable is for a claim without terms.
+const (
+	Unnamed Naming = iota
+	Named
+	Unnameable
+)
+
+// NamingOf looks for the target's terms in the comment's own text.
+func NamingOf(target *stancestream.Target, text string) Naming {
+	switch {
+	case target.Nameless():
+		return Unnameable
+	case stancestream.NewMatcher(&stancestream.Target{Name: target.Name, Match: target.Match, Exclude: target.Exclude}).Mentions(text):
+		return Named
+	}
+	return Unnamed
+}
+
+// Apply returns the corrected probabilities.
+func (c *Correction) Apply(raw stancestream.Probabilities, naming Naming) (p stancestream.Probabilities) {
+	named := [...]float64{Unnamed: 0, Named: 1, Unnameable: c.NamedShare}[naming]
+	for i := range p {
+		p[i] = c.Scale*math.Log(max(raw[i], floor)) + c.Bias[i] + named*c.NamedBias[i]
+	}
+	largest, total := slices.Max(p[:]), 0.0
+	for i := range p {
+		p[i] = math.Exp(p[i] - largest)
+		total += p[i]
+	}
+	for i := range p {
+		p[i] /= total
+	}
+	return p
+}
+
+type corrected struct {
+	detect.Detector
+	fit *Fit
+}
+
+// Apply returns the detector with the fit's correction on its verdicts.
+// Backtracking still goes by the model's own entropy.
+func Apply(detector detect.Detector, fit *Fit) detect.Detector { return corrected{detector, fit} }
+
+func (c corrected) Identity() detect.Identity {
+	identity := c.Detector.Identity()
+	identity.Correction = map[string]any{c.fit.Language: c.fit.Correction}
+	return identity
+}
+
+func (c corrected) Judge(ctx context.Context, target *stancestream.Target, chain *stancestream.Chain) (detect.Judgement, error) {
+	judgement, err := c.Detector.Judge(ctx, target, chain)
+	if err == nil {
+		c.correct(target, chain, &judgement.Verdict)
+	}
+	return judgement, err
+}
+
+func (c corrected) Reuse(target *stancestream.Target, chain *stancestream.Chain, earlier stancestream.Verdict) (stancestream.Verdict, bool) {
+	verdict, ok := c.Detector.Reuse(target, chain, earlier)
+	c.correct(target, chain, &verdict)
+	return verdict, ok
+}
+
+// correct leaves the other language's prompts alone, since they have biases of their own.
+func (c corrected) correct(target *stancestream.Target, chain *stancestream.Chain, verdict *stancestream.Verdict) {
+	if target.Prompts() == c.fit.Language {
+		verdict.Probabilities = c.fit.Correction.Apply(verdict.Probabilities, NamingOf(target, chain.Comment.Text))
+	}
+}

@@ -1,0 +1,86 @@
+package calibrate
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/stancestream/stancestream/detect/prompt"
+)
+
+const (
+	formatVersion = 1
+	maxParameter  = 100
+)
+
+// shipped is the fit for the embedded model with the built-in prompts.
+//
+//go:embed shipped.json
+var shipped []byte
+
+// Fit is a correction, with what it was fitted for and on. It is saved as JSON.
+type Fit struct {
+	Format     int        `json:"format"`
+	Correction Correction `json:"correction"`
+
+	Model string `json:"model"`
+	// Prompts is a hash of the stance prompt, whose biases the correction undoes.
+	Prompts  string `json:"prompts"`
+	Examples bool   `json:"examples"`
+	Language string `json:"language"`
+
+	// The rest is a record for people.
+	Detector  string  `json:"detector"`
+	Threshold float64 `json:"threshold"`
+	Data      string  `json:"data"`
+	Items     int     `json:"items"`
+	Balance   float64 `json:"balance"`
+}
+
+// NewFit returns a fit that is for the setup's model and prompts.
+func NewFit(setup *prompt.Setup) *Fit {
+	return &Fit{Format: formatVersion, Model: setup.ModelName, Prompts: setup.Templates.Hash("stance"), Examples: setup.Examples}
+}
+
+// Suits reports why the fit does not belong to the setup, if it does not.
+func (f *Fit) Suits(setup *prompt.Setup) error {
+	switch want := NewFit(setup); {
+	case f.Model != want.Model:
+		return fmt.Errorf("it was fitted for the model %s, not %s", f.Model, want.Model)
+	case f.Prompts != want.Prompts || f.Examples != want.Examples:
+		return errors.New("it was fitted for other prompts or examples")
+	}
+	return nil
+}
+
+// Shipped returns the built-in fit.
+func Shipped() (*Fit, error) { return parse(shipped) }
+
+// Read reads a saved fit.
+func Read(path string) (*Fit, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	return parse(content)
+}
+
+func parse(content []byte) (*Fit, error) {
+	var fit Fit
+	err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &fit)
+	c := &fit.Correction
+	parameters := slices.Concat([]float64{c.Scale, c.NamedShare}, c.Bias[:], c.NamedBias[:])
+	switch {
+	case fit.Format > formatVersion:
+		return nil, errors.New("it is from a newer stancestream")
+	case err != nil || fit.Format != formatVersion || fit.Language == "" || c.Scale <= 0 ||
+		slices.ContainsFunc(parameters, func(x float64) bool { return math.Abs(x) > maxParameter }):
+		return nil, errors.New("it is not a fit as the calibrate command writes one")
+	}
+	return &fit, nil
+}
