@@ -36,8 +36,12 @@ type Detector struct {
 
 // New returns a detector. query applies to BM25 alone.
 func New(setup *prompt.Setup, method, query string) *Detector {
-	d := &Detector{setup: setup, template: "stance", query: query}
-	if method == ChainOfThought {
+	d := &Detector{setup: setup, template: prompt.Stance, query: query}
+	switch method {
+	case Single:
+		// The very prompt of tamgraph-fast's first step, so that the two differ by context alone.
+		d.template = prompt.Fast
+	case ChainOfThought:
 		d.template = "reasoning"
 	}
 	if d.identity = setup.Identity(method, d.template); method == BM25 {

@@ -29,7 +29,7 @@ type Fit struct {
 	Correction Correction `json:"correction"`
 
 	Model string `json:"model"`
-	// Prompts is a hash of the stance prompt, whose biases the correction undoes.
+	// Prompts is a hash of the stance prompts, whose biases the correction undoes.
 	Prompts  string `json:"prompts"`
 	Examples bool   `json:"examples"`
 	Language string `json:"language"`
@@ -44,7 +44,7 @@ type Fit struct {
 
 // NewFit returns a fit that is for the setup's model and prompts.
 func NewFit(setup *prompt.Setup) *Fit {
-	return &Fit{Format: formatVersion, Model: setup.ModelName, Prompts: setup.Templates.Hash("stance"), Examples: setup.Examples}
+	return &Fit{Format: formatVersion, Model: setup.ModelName, Prompts: setup.Templates.Hash(prompt.Stance, prompt.Fast), Examples: setup.Examples}
 }
 
 // Suits reports why the fit does not belong to the setup, if it does not.

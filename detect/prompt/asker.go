@@ -21,6 +21,14 @@ const (
 	minCommentTokens = 64
 )
 
+// The two templates that ask for a stance.
+const (
+	// Stance shows the thread in its own order.
+	Stance = "stance"
+	// Fast shows the comment first, and then what it replies to.
+	Fast = "fast"
+)
+
 // ErrNoLabel is the failure of a model that answers a stance question with prose.
 var ErrNoLabel = errors.New("the model did not answer with a label")
 
@@ -28,11 +36,12 @@ var stanceLabels = []string{string(stancestream.Favor), string(stancestream.Agai
 
 // Data is what a template can use. Its text must have been through Clean.
 type Data struct {
-	// The Asker fills in these four.
+	// The Asker fills in these five.
 	Topic          string
 	Description    string
 	Examples       bool
 	TargetExamples []stancestream.Example
+	CommentFirst   bool
 
 	// Earlier runs from the oldest turn down.
 	Earlier []Turn
@@ -40,8 +49,8 @@ type Data struct {
 	Comment      string
 	Propositions []string
 	Relations    []stancestream.Relation
-	// Notes describe the memory graph's edges, oldest first.
-	Notes []Note
+	// AskReaction asks how the oldest turn's reply bears on it, and not for the stance.
+	AskReaction bool
 	// Reasoned says that the model has been asked for Reasoning already.
 	Reasoned  bool
 	Reasoning string
@@ -51,15 +60,8 @@ type Data struct {
 type Turn struct {
 	Text         string
 	Propositions []string
-}
-
-// Note says how one turn relates to the one before it, by Summary or else by Kind.
-// Reply and Earlier count Data.Earlier from 1; OfComment says that the reply is the comment.
-type Note struct {
-	Reply, Earlier int
-	OfComment      bool
-	Kind           string
-	Summary        string
+	// Relation, in a word, or Summary, in a sentence, is how the next turn bears on this one.
+	Relation, Summary string
 }
 
 // Setup is a model, and how it is prompted.
@@ -136,21 +138,21 @@ func (a *Asker) Stance(ctx context.Context, template string, data Data) (Answer,
 func (s *Setup) ProbeRequest() (llm.Request, error) {
 	asker := Asker{Setup: s, Target: &stancestream.Target{Name: "the new timetable"}}
 	full := Data{
-		Earlier: []Turn{{Propositions: []string{""}}}, Propositions: []string{""}, Relations: []stancestream.Relation{{}},
-		Notes: []Note{{}, {OfComment: true}, {Summary: "."}}, Examples: true, TargetExamples: []stancestream.Example{{}}, Description: ".", Reasoned: true,
+		Earlier: []Turn{{Propositions: []string{""}, Relation: ".", Summary: "."}, {}}, Propositions: []string{""}, Relations: []stancestream.Relation{{}},
+		Examples: true, TargetExamples: []stancestream.Example{{}}, Description: ".", Reasoned: true,
 	}
 	for _, file := range slices.Sorted(maps.Keys(s.Templates.texts)) {
 		if _, err := s.Templates.Render(path.Dir(file), templateName(file), full); err != nil {
 			return llm.Request{}, err
 		}
 	}
-	messages, err := asker.render("stance", Data{Comment: "Well, that is one way to do it."})
+	messages, err := asker.render(Fast, Data{Comment: "Well, that is one way to do it."})
 	return llm.Request{Messages: messages, Labels: stanceLabels}, err
 }
 
 func (a *Asker) render(template string, data Data) ([]llm.Message, error) {
 	data.Topic, data.Description, data.Examples = Clean(a.Target.Subject()), Clean(a.Target.Description), a.Examples
-	if a.Examples {
+	if data.CommentFirst = template == Fast; a.Examples {
 		for _, example := range a.Target.Examples {
 			data.TargetExamples = append(data.TargetExamples, stancestream.Example{Text: Clean(example.Text), Stance: example.Stance})
 		}
@@ -159,12 +161,9 @@ func (a *Asker) render(template string, data Data) ([]llm.Message, error) {
 }
 
 func (d Data) clip(commentTokens, turnTokens int) Data {
-	d.Comment, d.Earlier, d.Notes = Clip(d.Comment, commentTokens), slices.Clone(d.Earlier), slices.Clone(d.Notes)
+	d.Comment, d.Earlier = Clip(d.Comment, commentTokens), slices.Clone(d.Earlier)
 	for i := range d.Earlier {
-		d.Earlier[i].Text = Clip(d.Earlier[i].Text, turnTokens)
-	}
-	for i := range d.Notes {
-		d.Notes[i].Summary = Clip(d.Notes[i].Summary, turnTokens)
+		d.Earlier[i].Text, d.Earlier[i].Summary = Clip(d.Earlier[i].Text, turnTokens), Clip(d.Earlier[i].Summary, turnTokens)
 	}
 	return d
 }
@@ -172,10 +171,7 @@ func (d Data) clip(commentTokens, turnTokens int) Data {
 func (d Data) size() int {
 	size := len(d.Comment)
 	for _, turn := range d.Earlier {
-		size += len(turn.Text)
-	}
-	for _, note := range d.Notes {
-		size += len(note.Summary)
+		size += len(turn.Text) + len(turn.Summary)
 	}
 	return size
 }

@@ -111,7 +111,12 @@ var functions = template.FuncMap{
 	"system":    func() string { return roleMark + "system " },
 	"user":      func() string { return roleMark + "user " },
 	"assistant": func() string { return roleMark + "assistant " },
-	"number":    func(index int) int { return index + 1 },
+	"nearestFirst": func(turns []Turn) []Turn {
+		turns = slices.Clone(turns)
+		slices.Reverse(turns)
+		return turns
+	},
+	"number": func(index int) int { return index + 1 },
 }
 
 // Render fills a template. Text before any role is the user's.

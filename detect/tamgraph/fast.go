@@ -24,18 +24,22 @@ var reactions = []string{"agrees", "disagrees", unrelated}
 // model choose the relation between the two turns with one token.
 type sentenceLinker struct{}
 
-func (sentenceLinker) link(ctx context.Context, asker *prompt.Asker, earlier string, reply node) (stancestream.Link, string, error) {
-	link := stancestream.Link{EarlierPropositions: keySentences(earlier, asker.Target), ReplyPropositions: keySentences(reply.text, asker.Target)}
-	shown := strings.Join(link.EarlierPropositions, " ")
-	answer, err := asker.Ask(ctx, "reaction", prompt.Data{Earlier: []prompt.Turn{{Text: shown}}, Comment: reply.shown}, llm.Request{Labels: reactions})
+func (sentenceLinker) link(ctx context.Context, asker *prompt.Asker, graph []node, candidate *node) error {
+	link := &candidate.link
+	link.EarlierPropositions, link.ReplyPropositions = keySentences(candidate.text, asker.Target), keySentences(graph[len(graph)-1].text, asker.Target)
+	candidate.shown = strings.Join(link.EarlierPropositions, " ")
+	// Asked within the stance prompt, whose lines the server already holds.
+	question := describe(append(slices.Clip(graph), *candidate))
+	question.AskReaction = true
+	answer, err := asker.Ask(ctx, prompt.Fast, question, llm.Request{Labels: reactions})
 	if err != nil {
-		return link, shown, err
+		return err
 	}
 	link.Unreadable = answer.LabelMass < llm.MinLabelMass
 	if reaction := reactions[slices.Index(answer.Probabilities, slices.Max(answer.Probabilities))]; reaction != unrelated && !link.Unreadable {
 		link.Relations = []stancestream.Relation{{Kind: reaction}}
 	}
-	return link, shown, nil
+	return nil
 }
 
 // keySentences returns, in their order, the first sentences that name the

@@ -40,9 +40,9 @@ func generation(name string, maxTokens int, schema string) llm.Request {
 // relations between them, and put those into words.
 type generatingLinker struct{ literal bool }
 
-func (l generatingLinker) link(ctx context.Context, asker *prompt.Asker, earlier string, reply node) (stancestream.Link, string, error) {
-	g := generator{asker: asker}
-	link := &g.link
+func (l generatingLinker) link(ctx context.Context, asker *prompt.Asker, graph []node, candidate *node) error {
+	earlier, reply, link := candidate.text, graph[len(graph)-1], &candidate.link
+	g := generator{asker: asker, link: link}
 	link.EarlierPropositions = phrases(g.generate(ctx, propositionsCall, prompt.Data{Comment: earlier}))
 	link.ReplyPropositions = phrases(g.generate(ctx, propositionsCall, prompt.Data{Comment: reply.text}))
 	pair := prompt.Data{
@@ -59,13 +59,14 @@ func (l generatingLinker) link(ctx context.Context, asker *prompt.Asker, earlier
 	if link.Summary == "" || len(link.Relations) == 0 {
 		link.Summary = plainSummary(link)
 	}
-	return *link, earlier, g.err
+	candidate.shown = earlier
+	return g.err
 }
 
 // generator makes the calls of one link, and stops at the first error.
 type generator struct {
 	asker *prompt.Asker
-	link  stancestream.Link
+	link  *stancestream.Link
 	err   error
 }
 

@@ -45,10 +45,10 @@ type Settings struct {
 	Literal bool
 }
 
-// linker adds an earlier turn to the memory graph, by relating the last kept turn to it.
+// linker finds how the last kept turn, the graph's last, relates to an earlier one.
 type linker interface {
-	// link returns the evidence, and the earlier turn's text as the stance prompt shows it.
-	link(ctx context.Context, asker *prompt.Asker, earlier string, reply node) (stancestream.Link, string, error)
+	// link fills in the candidate's link and what is shown of it.
+	link(ctx context.Context, asker *prompt.Asker, graph []node, candidate *node) error
 }
 
 // node is a turn of the memory graph, with its link to the next later one.
@@ -65,15 +65,17 @@ type Detector struct {
 	settings Settings
 	setup    *prompt.Setup
 	linker   linker
+	template string
 }
 
 // New returns a detector.
 func New(setup *prompt.Setup, settings Settings) *Detector {
 	d := &Detector{settings: settings, setup: setup}
 	if settings.Method == FastMethod {
-		d.linker, d.identity = sentenceLinker{}, setup.Identity(FastMethod, "stance", "reaction")
+		d.linker, d.template, d.identity = sentenceLinker{}, prompt.Fast, setup.Identity(FastMethod, prompt.Fast)
 	} else {
-		d.linker, d.identity = generatingLinker{settings.Literal}, setup.Identity(Method, "stance", "propositions", "relations", "summary")
+		d.linker, d.template = generatingLinker{settings.Literal}, prompt.Stance
+		d.identity = setup.Identity(Method, prompt.Stance, "propositions", "relations", "summary")
 	}
 	d.identity.Settings["turns"], d.identity.Settings["literal"] = settings.Turns, settings.Literal
 	if settings.Turns == GatedTurns {
@@ -87,7 +89,7 @@ func (d *Detector) Identity() detect.Identity { return d.identity }
 
 // Judge implements detect.Detector.
 func (d *Detector) Judge(ctx context.Context, target *stancestream.Target, chain *stancestream.Chain) (detect.Judgement, error) {
-	w := &walk{asker: prompt.Asker{Setup: d.setup, Target: target}}
+	w := &walk{template: d.template, asker: prompt.Asker{Setup: d.setup, Target: target}}
 	if err := d.backtrack(ctx, w, chain); err != nil {
 		return detect.Judgement{Usage: w.asker.Usage}, err
 	}
@@ -119,13 +121,11 @@ func (d *Detector) backtrack(ctx context.Context, w *walk, chain *stancestream.C
 			w.Verdict.Reach = stancestream.WholeChain
 			return nil
 		}
-		lastKept := w.graph[len(w.graph)-1]
 		candidate = node{id: turns[next].ID, text: prompt.Clean(turns[next].Text)}
-		var err error
-		if candidate.link, candidate.shown, err = d.linker.link(ctx, &w.asker, candidate.text, lastKept); err != nil {
+		candidate.link.EarlierID, candidate.link.ReplyID = candidate.id, w.graph[len(w.graph)-1].id
+		if err := d.linker.link(ctx, &w.asker, w.graph, &candidate); err != nil {
 			return err
 		}
-		candidate.link.EarlierID, candidate.link.ReplyID = candidate.id, lastKept.id
 		w.Evidence = append(w.Evidence, candidate.link)
 	}
 }
@@ -133,7 +133,8 @@ func (d *Detector) backtrack(ctx context.Context, w *walk, chain *stancestream.C
 // walk is one comment's way up its chain.
 type walk struct {
 	detect.Judgement
-	asker prompt.Asker
+	asker    prompt.Asker
+	template string
 	// graph holds the kept turns, from the comment upwards.
 	graph []node
 }
@@ -145,7 +146,7 @@ func (w *walk) keep(turn node) {
 // try predicts with the candidate in the graph, and keeps it unless gate is set and the entropy rises.
 func (w *walk) try(ctx context.Context, candidate node, gate bool) error {
 	extended := append(slices.Clip(w.graph), candidate)
-	answer, err := w.asker.Stance(ctx, "stance", describe(extended))
+	answer, err := w.asker.Stance(ctx, w.template, describe(extended))
 	if err != nil {
 		return err
 	}
@@ -184,14 +185,12 @@ func StopAt(verdict stancestream.Verdict, threshold float64) (stancestream.Verdi
 // describe serialises the graph for the stance prompt, oldest turn first.
 func describe(graph []node) prompt.Data {
 	data := prompt.Data{Comment: graph[0].shown}
-	for i, turn := range slices.Backward(graph[1:]) {
-		data.Earlier = append(data.Earlier, prompt.Turn{Text: turn.shown})
-		if len(turn.link.Relations) > 0 {
-			data.Notes = append(data.Notes, prompt.Note{
-				Earlier: len(data.Earlier), Reply: len(data.Earlier) + 1, OfComment: i == 0,
-				Kind: turn.link.Relations[0].Kind, Summary: turn.link.Summary,
-			})
+	for _, earlier := range slices.Backward(graph[1:]) {
+		turn := prompt.Turn{Text: earlier.shown, Summary: earlier.link.Summary}
+		if len(earlier.link.Relations) > 0 {
+			turn.Relation = earlier.link.Relations[0].Kind
 		}
+		data.Earlier = append(data.Earlier, turn)
 	}
 	return data
 }

@@ -43,6 +43,10 @@ func startOllama(h hosted, died chan<- error) (func(), error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	server := exec.CommandContext(ctx, h.args[0], "serve")
 	server.Env = ollamaEnv(h.args[1], loopback(h.port))
+	if strings.HasPrefix(h.args[0], h.args[1]) {
+		// Our own build runs on the CPU, where flash attention reads prompts more slowly.
+		server.Env = append(server.Env, "OLLAMA_FLASH_ATTENTION=0")
+	}
 	server.Stdout, server.Stderr = os.Stderr, os.Stderr
 	server.SysProcAttr = dieWithParent()
 	// Ollama stops its model runner on SIGTERM, but cannot on SIGKILL.
