@@ -2,6 +2,7 @@ package reddit
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,8 +14,8 @@ const (
 	// maxHeldAncestors bounds the list of ids that a query skips.
 	maxHeldAncestors = 5000
 	// The store is asked again at growing intervals, since it can lag by any amount.
-	missingRecheckGrowth  = 6
-	longestMissingRecheck = 2 * time.Hour
+	missingRecheckGrowth  = 12
+	longestMissingRecheck = 4 * time.Hour
 )
 
 // ancestors fetches the parents and posts that the store lacks, or whose text has expired.
@@ -59,12 +60,10 @@ func (a *ancestors) step(ctx context.Context) error {
 		return a.fetch(ctx)
 	}
 	// Suspects often arrive by themselves, further down the same listing.
-	suspicious := len(a.suspects) >= missingPerQuery
-	for id := range a.suspects {
-		suspicious = suspicious || !a.hasText(id)
-	}
-	if suspicious || !a.clock.Now().Before(a.recheckAt) {
-		if err := a.ask(ctx, suspicious); err != nil {
+	overflowed := len(a.suspects) >= missingPerQuery
+	maps.DeleteFunc(a.suspects, func(id string, _ bool) bool { return a.hasText(id) })
+	if overflowed || len(a.suspects) > 0 || !a.clock.Now().Before(a.recheckAt) {
+		if err := a.ask(ctx); err != nil {
 			return err
 		}
 	}
@@ -73,7 +72,7 @@ func (a *ancestors) step(ctx context.Context) error {
 	return nil
 }
 
-func (a *ancestors) ask(ctx context.Context, suspicious bool) error {
+func (a *ancestors) ask(ctx context.Context) error {
 	now := a.clock.Now()
 	missing, err := askStore(ctx, a.reader, func(ctx context.Context) ([]string, error) {
 		return a.store.Missing(ctx, Name, now, a.held.list(now), missingPerQuery)
@@ -81,12 +80,8 @@ func (a *ancestors) ask(ctx context.Context, suspicious bool) error {
 	if err != nil {
 		return err
 	}
-	if suspicious || len(missing) == missingPerQuery {
-		a.recheck = storeLag
-	}
-	a.recheck = min(a.recheck*missingRecheckGrowth, longestMissingRecheck)
-	a.recheckAt = now.Add(a.recheck)
 	for _, id := range missing {
+		delete(a.suspects, id)
 		// An archive read under this source's name can hold ids of any form.
 		if a.hasText(id) || !fullnameForm.MatchString(id) {
 			a.held.extend(id, now)
@@ -95,6 +90,12 @@ func (a *ancestors) ask(ctx context.Context, suspicious bool) error {
 			a.queue = append(a.queue, id)
 		}
 	}
+	// A suspect that the store did not name is either stored, or its reply is not stored yet.
+	if len(a.suspects) > 0 || len(missing) == missingPerQuery {
+		a.recheck = storeLag
+	}
+	a.recheck = min(a.recheck*missingRecheckGrowth, longestMissingRecheck)
+	a.recheckAt = now.Add(a.recheck)
 	return nil
 }
 

@@ -25,7 +25,8 @@ const (
 )
 
 // sweep is a recurring question to the store: which comments, in threads with
-// a comment younger than activeFor, were last read more than age ago?
+// a comment younger than activeFor, were last read more than age ago? It is
+// asked more often than that, which shows up a re-read that the store did not take.
 type sweep struct {
 	activeFor, age, every time.Duration
 	askAt                 time.Time
@@ -54,7 +55,7 @@ func newRereads(r *reader) *rereads {
 	retention, confirmFor := time.Duration(r.cfg.TextRetention), time.Duration(r.cfg.ConfirmFor)
 	return &rereads{reader: r, absent: newHolds(maxPassedOver), doubted: map[string][]string{}, sweeps: []*sweep{
 		// The last third of the retention is the margin for outages and a short budget.
-		{activeFor: confirmFor, age: retention * 2 / 3, every: retention / 24},
+		{activeFor: confirmFor, age: retention * 2 / 3, every: retention / 16},
 		{activeFor: min(youngFor, confirmFor), age: youngEvery, every: youngEvery / 2},
 	}}
 }
@@ -129,4 +130,3 @@ func (r *rereads) ask(ctx context.Context, s *sweep) error {
 	}
 	return nil
 }
-

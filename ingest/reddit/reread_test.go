@@ -63,6 +63,7 @@ func TestNewestTextWinsWithoutAnEditTime(t *testing.T) {
 				})
 				if restart {
 					w.run(30 * time.Second)
+					w.Clock.Skip(time.Minute)
 					w.run(6 * time.Hour)
 				} else {
 					w.run(11 * time.Minute)

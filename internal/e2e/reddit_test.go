@@ -37,7 +37,7 @@ func newRedditSystem(t *testing.T, start time.Time, subreddits ...string) *reddi
 	})
 	s.reddit = s.server.Config()
 	s.reddit.Subreddits = subreddits
-	s.reddit.PollInterval = config.Duration(30 * time.Minute)
+	s.reddit.PollInterval = config.Duration(2 * time.Hour)
 	return s
 }
 
@@ -59,7 +59,7 @@ type stint struct {
 
 // Run holds simulated time now and then until Kafka is drained, since the store lags by real time.
 func (s stint) Run(ctx context.Context, session ingest.Session) error {
-	const longestLag = 3 * time.Hour
+	const longestLag = 2 * time.Hour
 	clock, emit := s.system.server.Clock, session.Emit
 	caughtUp := clock.Now()
 	session.Emit = func(ctx context.Context, batch ingest.Batch) error {
