@@ -85,19 +85,13 @@ func moment(t *time.Time) string {
 
 // diagnose says in words what a lack of verdicts means.
 func diagnose(status *app.Status) (findings []string) {
-	// A source works if any of its communities does; a report on the whole source overrules them.
-	works := map[string]bool{}
 	var names []string
-	for _, s := range slices.Backward(status.Sources) {
-		if !slices.Contains(names, s.Source) {
-			names = append(names, s.Source)
-		}
-		ok := s.State == string(stancestream.SourceOK)
-		works[s.Source] = ok || works[s.Source] && s.Community != ""
+	for _, s := range status.Sources {
+		names = append(names, s.Source)
 	}
 	allWork := len(names) > 0
-	for _, name := range names {
-		if !works[name] {
+	for _, name := range slices.Compact(names) {
+		if !delivers(status.Sources, name) {
 			allWork = false
 			findings = append(findings, "The source "+name+" is not delivering, so a lack of new comments says nothing about the topic.")
 		}
@@ -116,4 +110,21 @@ func diagnose(status *app.Status) (findings []string) {
 		}
 	}
 	return findings
+}
+
+// delivers reports whether the source works as a whole and, if it has communities, in any of them.
+func delivers(reports []app.SourceStatus, source string) bool {
+	broken, working := 0, 0
+	for _, report := range reports {
+		switch ok := report.State == string(stancestream.SourceOK); {
+		case report.Source != source:
+		case report.Community == "" && !ok:
+			return false
+		case report.Community != "" && ok:
+			working++
+		case report.Community != "":
+			broken++
+		}
+	}
+	return working > 0 || broken == 0
 }

@@ -1,0 +1,98 @@
+version: "2"
+
+run:
+  build-tags: [full]
+
+linters:
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    # The layout of docs/architecture.md. Each place may import, of this module,
+    # only what it allows. Tests may also use the simulators.
+    depguard:
+      rules:
+        root:
+          list-mode: lax
+          files: ["${base-path}/*.go", "!$test"]
+          deny: &module [{pkg: "github.com/stancestream/stancestream/", desc: "see the layout in docs/architecture.md"}]
+        config:
+          list-mode: lax
+          files: ["${base-path}/config/*.go", "${base-path}/config/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+          deny: *module
+        ingest:
+          list-mode: lax
+          files: ["${base-path}/ingest/*.go", "${base-path}/ingest/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/ingest
+          deny: *module
+        detect:
+          list-mode: lax
+          files: ["${base-path}/detect/*.go", "${base-path}/detect/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/detect
+          deny: *module
+        sink:
+          list-mode: lax
+          files: ["${base-path}/sink/*.go", "${base-path}/sink/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+          deny: *module
+        pipeline:
+          list-mode: lax
+          files: ["${base-path}/pipeline/*.go", "${base-path}/pipeline/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/pipeline
+            - github.com/stancestream/stancestream/ingest
+            - github.com/stancestream/stancestream/detect
+            - github.com/stancestream/stancestream/sink
+          deny: *module
+        eval:
+          list-mode: lax
+          files: ["${base-path}/internal/eval/*.go", "${base-path}/internal/eval/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/pipeline
+            - github.com/stancestream/stancestream/ingest
+            - github.com/stancestream/stancestream/detect
+            - github.com/stancestream/stancestream/sink
+          deny: *module
+        embedded:
+          list-mode: lax
+          files: ["${base-path}/internal/embedded/*.go", "${base-path}/internal/embedded/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+          deny: *module
+        cmd:
+          list-mode: lax
+          files: ["${base-path}/cmd/*.go", "${base-path}/cmd/**/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/internal/app
+            - github.com/stancestream/stancestream/internal/eval
+            - github.com/stancestream/stancestream/sink$
+          deny: *module
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

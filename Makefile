@@ -1,0 +1,42 @@
+# Tools for development are kept beside the product's own downloads.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stancestream-tools
+CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda) micromamba)
+
+GOLANGCI_VERSION := v2.15.0
+LLAMA_VERSION := 9222
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+LLAMA_SERVER := $(TOOLS)/llama.cpp-$(LLAMA_VERSION)/bin/llama-server
+KAFKA_JARS := $(TOOLS)/kafka-$(firstword $(shell cksum .ci/kafka/pom.xml))
+
+# The race detector needs a C compiler. Without one, the tests run without it.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: run build test test-full lint
+
+run: build
+	bin/stancestream demo
+
+build:
+	go build -o bin/stancestream ./cmd/stancestream
+
+test:
+	go test $(RACE) -timeout 30m ./...
+
+# Adds Apache Kafka, Ollama and llama-server, and a simulated month of Reddit.
+test-full: test $(KAFKA_JARS) $(LLAMA_SERVER)
+	TEST_KAFKA_JARS="$(KAFKA_JARS)" TEST_LLAMA_SERVER="$(LLAMA_SERVER)" \
+		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers' ./internal/e2e
+	go test -count=1 -timeout 40m -tags full -run 'ForAMonth' ./internal/e2e
+
+lint: $(GOLANGCI)
+	$(GOLANGCI) run ./...
+
+$(GOLANGCI):
+	GOBIN="$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(KAFKA_JARS):
+	mvn --batch-mode --quiet --file .ci/kafka/pom.xml org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies -DoutputDirectory="$@.part"
+	mv "$@.part" "$@"
+
+$(LLAMA_SERVER):
+	$(CONDA) create --yes --quiet --prefix "$(TOOLS)/llama.cpp-$(LLAMA_VERSION)" --override-channels --channel conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*'

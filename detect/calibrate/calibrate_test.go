@@ -1,0 +1,65 @@
+package calibrate_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/detect/baseline"
+	"github.com/stancestream/stancestream/detect/calibrate"
+	"github.com/stancestream/stancestream/detect/llm/llmtest"
+)
+
+// An edit of the stance prompts would otherwise drop the correction without a word.
+func TestTheShippedFitSuitsTheDefaultsAlone(t *testing.T) {
+	fit, err := calibrate.Shipped()
+	if err != nil {
+		t.Fatal(err)
+	}
+	setup := llmtest.New(t).Setup(t)
+	if fit.Suits(setup) == nil {
+		t.Error("it suits another model")
+	}
+	setup.ModelName = config.DefaultModel
+	if err := fit.Suits(setup); err != nil {
+		t.Errorf("%v; fit it again as docs/results.md says", err)
+	}
+	if setup.Examples = false; fit.Suits(setup) == nil {
+		t.Error("it suits prompts without examples")
+	}
+}
+
+func TestACorrectionChangesTheVerdictAndNotTheSteps(t *testing.T) {
+	server, raw := llmtest.New(t), stancestream.Probabilities{0.25, 0.25, 0.5}
+	server.Script(func(llmtest.Call) llmtest.Answer { return llmtest.Stance(raw) })
+	plain := baseline.New(server.Setup(t), baseline.Single, "")
+	corrected := calibrate.Apply(plain, &calibrate.Fit{Language: "en", Correction: calibrate.Correction{
+		Scale: 1, Bias: [3]float64{math.Log(2)}, NamedBias: [3]float64{math.Log(4)}, NamedShare: 0.5,
+	}})
+	if corrected.Identity().ID() == plain.Identity().ID() || corrected.Identity().Family() != plain.Identity().Family() {
+		t.Error("a correction makes another detector of the same family")
+	}
+	for name, wantFavor := range map[string]float64{"Tesla": 8. / 11, "Ford": 2. / 5, "Cars should be banned": 4. / 7, "特斯拉": 0.25} {
+		target, chain := &stancestream.Target{Name: name}, &stancestream.Chain{Comment: &stancestream.Comment{Text: "my Tesla"}}
+		got, err := corrected.Judge(t.Context(), target, chain)
+		again, _ := corrected.Reuse(target, chain, got.Verdict)
+		if err != nil || math.Abs(got.Verdict.Probabilities[0]-wantFavor) > 1e-9 || math.Abs(got.Verdict.Raw()[0]-raw[0]) > 1e-9 || again.Probabilities != got.Verdict.Probabilities {
+			t.Errorf("%s: got %+v, then %+v, %v; want favor %v", name, got.Verdict, again, err, wantFavor)
+		}
+	}
+}
+
+func TestReadRefusesWhatIsNotAFit(t *testing.T) {
+	for _, content := range []string{"", "{}", `{"format":2}`, `{"format":1,"language":"en","correction":{"scale":0}}`, `{"format":1,"language":"en","correction":{"scale":1e300}}`} {
+		path := filepath.Join(t.TempDir(), "fit.json")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := calibrate.Read(path); err == nil {
+			t.Errorf("%q was read", content)
+		}
+	}
+}

@@ -1,0 +1,283 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/detect/llm/llmtest"
+	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+var (
+	sure   = llmtest.Stance(stancestream.Probabilities{0.9, 0.05, 0.05})
+	unsure = llmtest.Stance(stancestream.Probabilities{0.3, 0.3, 0.4})
+)
+
+// stances scripts the stance calls on comments, and leaves the probe and the other calls alone.
+func stances(answer func(llmtest.Call) llmtest.Answer) func(llmtest.Call) llmtest.Answer {
+	return func(call llmtest.Call) llmtest.Answer {
+		if call.Task != "stance" || strings.Contains(call.Prompt, "timetable") {
+			return llmtest.Answer{}
+		}
+		return answer(call)
+	}
+}
+
+// gate holds model calls until it is opened.
+type gate struct {
+	open    chan struct{}
+	waiting atomic.Int64
+}
+
+func newGate() *gate { return &gate{open: make(chan struct{})} }
+
+func (g *gate) pass(call llmtest.Call) {
+	g.waiting.Add(1)
+	select {
+	case <-g.open:
+	case <-call.Done:
+	}
+}
+
+// thread is a post on Tesla and its replies, n comments in all.
+func thread(n int) ingest.Batch {
+	batch := batchOf(comment("p", "", "Tesla"))
+	for i := 1; i < n; i++ {
+		batch.Comments = append(batch.Comments, comment(fmt.Sprint(i), "p", fmt.Sprint("reply ", i)))
+	}
+	return batch
+}
+
+func TestASlowModelDelaysVerdictsAndNothingElse(t *testing.T) {
+	s, held := newSystem(t, func(c *config.Config) { c.Model.Concurrency = 4 }), newGate()
+	var (
+		mu    sync.Mutex
+		asked []string
+	)
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer {
+		mu.Lock()
+		asked = append(asked, call.Prompt)
+		mu.Unlock()
+		held.pass(call)
+		return sure
+	}))
+	s.start()
+	s.ingest(thread(100))
+	eventually(t, "one thread fills every slot", func() bool { return held.waiting.Load() == 4 })
+	s.await("SELECT kind, comments FROM coverage", "pending\t100")
+
+	live, deleted := comment("live", "p", "just now"), comment("99", "p", "")
+	live.CreatedAt, deleted.Deleted = time.Now(), true
+	s.ingest(batchOf(live, deleted))
+	s.await("SELECT count(), countIf(deleted) FROM comments", "101\t1")
+	s.await("SELECT count() FROM current_shown_outcomes WHERE comment_id = 'live'", "1")
+	s.expect("SELECT sum(pending), sum(judged) FROM stance_trend(target = 'Tesla', bucket = 'day')", "100\t0")
+
+	close(held.open)
+	s.await("SELECT count() FROM stances", "100")
+	mu.Lock()
+	defer mu.Unlock()
+	position := func(text string) int {
+		return slices.IndexFunc(asked, func(p string) bool { return strings.Contains(p, text) })
+	}
+	if len(asked) != 100 || position("just now") > 50 || position("reply 99") >= 0 {
+		t.Errorf("%d calls; the live comment was number %d and the deleted one number %d", len(asked), position("just now"), position("reply 99"))
+	}
+}
+
+func TestABacklogLargerThanTheQueueIsJudgedOnce(t *testing.T) {
+	s, held := newSystem(t), newGate()
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer { held.pass(call); return sure }))
+	// Long comments fill the 32 MiB queue with few rows.
+	const comments = 200
+	batch := thread(comments)
+	for i := 1; i < comments; i++ {
+		batch.Comments[i].Text += strings.Repeat("z", 250_000)
+	}
+	s.cfg.Targets[0].All = true
+	s.start()
+	s.ingest(batch)
+	s.await("SELECT comments FROM coverage", fmt.Sprint(comments))
+	close(held.open)
+	s.await("SELECT count(), countIf(clipped) FROM stances", fmt.Sprintf("%d\t%d", comments, comments-1))
+	s.expect("SELECT sum(comments) FROM stored_usage FINAL", fmt.Sprint(comments))
+}
+
+func TestOnlyChangedInputGoesToTheModelAgain(t *testing.T) {
+	s := newSystem(t, func(c *config.Config) { c.Detector.Name = "tamgraph-fast" })
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer {
+		if strings.Contains(call.Prompt, "agreed") && !strings.Contains(call.Prompt, "late parent") {
+			return unsure
+		}
+		return sure
+	}))
+	judged := func(batches ...ingest.Batch) string {
+		var ids []string
+		s.runWith(app.RunOptions{
+			Sources:   app.Sources{Finite: []ingest.Source{scripted(batches)}},
+			OnVerdict: func(c *stancestream.Comment, _ *stancestream.Outcome) { ids = append(ids, c.ID) },
+		})
+		return strings.Join(slices.Sorted(slices.Values(ids)), " ")
+	}
+	first := batchOf(comment("p", "", "Tesla"), comment("b", "a", "agreed"), comment("c", "a", "clear"))
+	edited := comment("p", "", "Tesla, edited")
+	edited.EditedAt = time.Now()
+	const verdicts = "SELECT comment_id, stance, incomplete FROM stances WHERE comment_id IN ('b', 'c') ORDER BY 1"
+	for _, step := range []struct {
+		name          string
+		batch         ingest.Batch
+		judged, wants string
+	}{
+		{"a reply does not wait for its parent", first, "b c p", "b\tnone\ttrue\nc\tfavor\ttrue"},
+		{"the same again", first, "", "b\tnone\ttrue\nc\tfavor\ttrue"},
+		{"the parent arrives", batchOf(comment("a", "p", "late parent")), "a b", "b\tfavor\tfalse\nc\tfavor\tfalse"},
+		{"a turn that no reply read is edited", batchOf(edited), "p", "b\tfavor\tfalse\nc\tfavor\tfalse"},
+	} {
+		if got := judged(step.batch); got != step.judged {
+			t.Errorf("%s: judged %q, want %q", step.name, got, step.judged)
+		}
+		s.expect(verdicts, step.wants)
+	}
+	s.cfg.Targets = []stancestream.Target{{Name: "Tesla", Match: []string{"parent"}}, {Name: "clear"}}
+	if got := judged(); got != "c" {
+		t.Errorf("other terms and a new target: judged %q, want only the new target's comment", got)
+	}
+	s.expect("SELECT target, count() FROM stances GROUP BY 1 ORDER BY 1", "Tesla\t3\nclear\t1")
+}
+
+func TestAFailureIsNeverAStance(t *testing.T) {
+	s := newSystem(t)
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer {
+		switch {
+		case strings.Contains(call.Prompt, "reply 1"):
+			return llmtest.Answer{Tokens: map[string]float64{"Well": 0.9, "none": 0.05}}
+		case strings.Contains(call.Prompt, "reply 2"):
+			return llmtest.Answer{Status: http.StatusBadRequest, Raw: `{"error":{"message":"reply 2 is refused"}}`}
+		}
+		return sure
+	}))
+	s.run(scripted{thread(3)})
+	const failures = "SELECT comment_id, reason FROM failures ORDER BY 1"
+	const want = "1\tthe model did not answer with a label\n2\tthe model server fails on this comment: HTTP 400 Bad Request"
+	s.expect(failures, want)
+	s.expect("SELECT comment_id FROM stances", "p")
+
+	s.runWith(app.RunOptions{RetryFailed: true})
+	s.model.Script(llmtest.Default)
+	s.run()
+	s.expect(failures, want)
+	s.runWith(app.RunOptions{RetryFailed: true})
+	s.expect("SELECT (SELECT count() FROM failures), count() FROM stances", "0\t3")
+}
+
+func TestAnOutagePausesJudging(t *testing.T) {
+	s := newSystem(t)
+	s.start()
+	s.model.Script(func(llmtest.Call) llmtest.Answer {
+		return llmtest.Answer{Status: http.StatusServiceUnavailable, Raw: "down"}
+	})
+	s.ingest(thread(20))
+	eventually(t, "the pause is announced", func() bool { return strings.Contains(s.logs.String(), "Judging is paused") })
+	s.await("SELECT kind, comments FROM coverage", "pending\t20")
+	s.model.Script(llmtest.Default)
+	s.await("SELECT count() FROM stances", "20")
+}
+
+func TestATokenBudgetPausesAcrossRestartsAndDropsNothing(t *testing.T) {
+	s := newSystem(t, func(c *config.Config) { c.Model.Concurrency, c.Model.DailyTokens, c.Detector.Name = 1, 2000, "single" })
+	s.ingest(thread(30))
+	for pauses := 1; pauses <= 2; pauses++ {
+		stop := s.start()
+		eventually(t, "the pause is announced", func() bool { return strings.Count(s.logs.String(), "token budget") == pauses })
+		stop()
+		s.expect("SELECT judged BETWEEN 1 AND 5, judged + pending FROM stance_trend(target = 'Tesla', bucket = 'day')", "1\t30")
+	}
+	s.cfg.Model.DailyTokens = 0
+	s.run()
+	s.expect("SELECT count() FROM stances", "30")
+}
+
+func (s *system) rescore() *app.Rescored {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	rescored, err := s.open(everything).Rescore(ctx, func(app.Progress) {})
+	check(s.t, err)
+	return rescored
+}
+
+func (s *system) switchTo(version string) {
+	s.t.Helper()
+	_, err := s.reader.Switch(s.t.Context(), version)
+	check(s.t, err)
+}
+
+func TestRescoringRunsBehindLiveCommentsAndSwitchesBothWays(t *testing.T) {
+	s, held := newSystem(t, func(c *config.Config) { c.Detector.Name = "single" }), newGate()
+	var early atomic.Int64
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer {
+		if !strings.Contains(call.Prompt, "Earlier:") {
+			if strings.Contains(call.Prompt, "just now") {
+				held.pass(call)
+			}
+			return sure
+		}
+		select {
+		case <-held.open:
+		default:
+			early.Add(1)
+		}
+		return unsure
+	}))
+	s.start()
+	live := comment("live", "p", "just now")
+	live.CreatedAt = time.Now()
+	s.ingest(thread(10), batchOf(live))
+	s.await("SELECT sum(judged), sum(pending) FROM stance_trend(target = 'Tesla', bucket = 'day')", "10\t1")
+
+	go func() {
+		for tick := time.Tick(20 * time.Millisecond); !strings.Contains(s.logs.String(), "Live comments go first") && t.Context().Err() == nil; {
+			<-tick
+		}
+		close(held.open)
+	}()
+	s.cfg.Detector.Name = "multi"
+	rescored := s.rescore()
+	if got := fmt.Sprint(rescored.Changes); got != "[{Tesla favor favor 1} {Tesla favor none 10}]" || len(rescored.Disagreements) != 10 || rescored.Disagreements[0].Text == "" || early.Load() > 0 {
+		t.Errorf("got %s, %v and %d calls ahead of the live comment", got, rescored.Disagreements, early.Load())
+	}
+
+	const shown = "SELECT detector, count() FROM stances GROUP BY 1"
+	s.expect(shown, "single\t11")
+	s.switchTo(app.SwitchNew)
+	s.expect(shown, "multi\t11")
+	// The running worker has the old detector, so what it cannot judge must show as pending.
+	s.ingest(batchOf(comment("later", "p", "later")))
+	s.await("SELECT kind, comments FROM coverage", "pending\t1")
+	s.switchTo(app.SwitchBack)
+	s.await(shown, "single\t12")
+}
+
+func TestAHigherThresholdCostsNoModelTime(t *testing.T) {
+	s := newSystem(t, func(c *config.Config) { c.Detector.Threshold = 0 })
+	s.run(scripted{thread(20)})
+	s.cfg.Detector.Threshold = 1.1
+	before := s.model.Calls()
+	s.rescore()
+	s.switchTo(app.SwitchNew)
+	if calls := s.model.Calls() - before; calls != 1 {
+		t.Errorf("%d calls, want the probe alone", calls)
+	}
+	s.expect("SELECT count(), sum(length(turns_visited)) FROM stances", "20\t0")
+	s.expect("SELECT count(), sum(length(turns_visited)) FROM all_stances", "40\t19")
+}

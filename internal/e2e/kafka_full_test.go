@@ -1,0 +1,100 @@
+//go:build full
+
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stancestream/stancestream/config"
+)
+
+func freeAddress(t *testing.T) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// tool returns a path that `make test-full` provides.
+func tool(t *testing.T, variable string) string {
+	if os.Getenv(variable) == "" {
+		t.Fatalf("%s is not set; run these tests with make test-full", variable)
+	}
+	return os.Getenv(variable)
+}
+
+// serve runs a server until the test ends or kill is called, and returns once ready says so.
+func serve(t *testing.T, server *exec.Cmd, ready func() bool) (kill func()) {
+	output := &logBuffer{}
+	server.Stdout, server.Stderr = output, output
+	check(t, server.Start())
+	kill = func() {
+		_ = server.Process.Kill() // It may be gone already.
+		_ = server.Wait()
+	}
+	t.Cleanup(func() {
+		if kill(); t.Failed() {
+			t.Logf("%s said:\n%.4000s", server.Args[0], output)
+		}
+	})
+	eventually(t, server.Args[0]+" is ready", ready)
+	return kill
+}
+
+// apacheKafka prepares a one-node cluster. start may be called again after a kill.
+func apacheKafka(t *testing.T) (address string, start func() (kill func())) {
+	dir, address, controller := t.TempDir(), freeAddress(t), freeAddress(t)
+	properties := filepath.Join(dir, "server.properties")
+	check(t, os.WriteFile(properties, fmt.Appendf(nil, `process.roles=broker,controller
+node.id=1
+controller.quorum.voters=1@%[2]s
+listeners=PLAINTEXT://%[1]s,CONTROLLER://%[2]s
+controller.listener.names=CONTROLLER
+log.dirs=%[3]s
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
+group.initial.rebalance.delay.ms=0
+`, address, controller, filepath.Join(dir, "data")), 0o600))
+	java := func(args ...string) *exec.Cmd {
+		return exec.CommandContext(t.Context(), "java", append([]string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(tool(t, "TEST_KAFKA_JARS"), "*")}, args...)...)
+	}
+	if output, err := java("kafka.tools.StorageTool", "format", "-t", "c3RhbmNlc3RyZWFtdGVzdA", "-c", properties).CombinedOutput(); err != nil {
+		t.Fatalf("format: %v\n%s", err, output)
+	}
+	return address, func() func() {
+		return serve(t, java("kafka.Kafka", properties), func() bool {
+			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+			return err == nil && conn.Close() == nil
+		})
+	}
+}
+
+func TestApacheKafka(t *testing.T) {
+	address, start := apacheKafka(t)
+	kill := start()
+	on := func(namespace string) func(*config.Config) {
+		return func(c *config.Config) { c.Kafka.Brokers, c.Namespace = []string{address}, namespace }
+	}
+	t.Run("the oracle", func(t *testing.T) { checkAgainstOracle(t, 1, on("oracle")) })
+
+	s := newSystem(t, on("restart"), func(c *config.Config) { c.Detector.Name = "single" })
+	s.start()
+	s.ingest(thread(10))
+	s.await("SELECT count() FROM stances", "10")
+	kill()
+	start()
+	// Enough to take several fetches.
+	batch := thread(10)
+	for i := range 30_000 {
+		c := comment(fmt.Sprint("x", i), "", fmt.Sprintf("%0200d", i))
+		c.ThreadID = fmt.Sprint("other", i%3)
+		batch.Comments = append(batch.Comments, c)
+	}
+	s.ingest(batch, thread(20))
+	s.await("SELECT count(), (SELECT count() FROM comments) FROM stances", "20\t30020")
+}

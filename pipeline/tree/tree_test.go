@@ -1,0 +1,107 @@
+package tree_test
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/pipeline/tree"
+)
+
+func describe(chain *stancestream.Chain) string {
+	var ids []string
+	for _, turn := range chain.Ancestors {
+		ids = append(ids, turn.ID+turn.Text)
+	}
+	return fmt.Sprintf("%s%s: [%s] depth %d incomplete %v", chain.Comment.ID, chain.Comment.Text, strings.Join(ids, " "), chain.Depth, chain.Incomplete)
+}
+
+func TestChains(t *testing.T) {
+	for name, test := range map[string]struct{ links, want string }{
+		"a post":                   {"c:", "c: [] depth 1 incomplete false"},
+		"a whole chain":            {"p: a:p b:a c:b x:a", "c: [b a p] depth 4 incomplete false"},
+		"a missing parent":         {"p: c:b", "c: [p] depth 3 incomplete true"},
+		"a missing post":           {"c:p", "c: [] depth 2 incomplete true"},
+		"no parent under a post":   {"p: b: c:b", "c: [b p] depth 3 incomplete false"},
+		"a thread of its own name": {"a: b:a c:b", "c: [b a] depth 3 incomplete false"},
+		"a cycle":                  {"a:b b:a c:b", "c: [b a] depth 3 incomplete true"},
+		"its own parent":           {"c:c", "c: [] depth 1 incomplete true"},
+	} {
+		replies := tree.New("p")
+		for link := range strings.FieldsSeq(test.links) {
+			id, parent, _ := strings.Cut(link, ":")
+			replies.Put(&stancestream.Comment{ID: id, ParentID: parent}, 1)
+		}
+		if got := describe(replies.Chain("c")); got != test.want || (replies.Cycle() != "") != (name == "a cycle" || name == "its own parent") {
+			t.Errorf("%s: got %s and cycle %q, want %s", name, got, replies.Cycle(), test.want)
+		}
+	}
+}
+
+func TestADeepChainHoldsThePostAndSixteenAncestors(t *testing.T) {
+	const depth = 200_000
+	replies := tree.New("1")
+	for i := depth; i > 1; i-- {
+		replies.Put(&stancestream.Comment{ID: fmt.Sprint(i), ParentID: fmt.Sprint(i - 1)}, 1)
+	}
+	replies.Put(&stancestream.Comment{ID: "1"}, 1)
+	changed := 0
+	for range replies.Changes() {
+		changed++
+	}
+	chain := replies.Chain(fmt.Sprint(depth))
+	if changed != depth || chain.Depth != depth || len(chain.Ancestors) != 17 || chain.Ancestors[15].ID != fmt.Sprint(depth-16) || chain.Ancestors[16].ID != "1" {
+		t.Errorf("%d changed; got %s", changed, describe(chain))
+	}
+}
+
+// Whatever the order, the last change reported for each comment is its final
+// chain, and every change of a chain raises its version.
+func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var events []*stancestream.Comment
+		size := rapid.IntRange(1, 25).Draw(t, "size")
+		for i := range size {
+			c := stancestream.Comment{ID: fmt.Sprint(i), ParentID: fmt.Sprint(i - 1)}
+			if odd := rapid.IntRange(-1, 6*size).Draw(t, "parent"); odd < 0 || i == 0 {
+				c.ParentID = ""
+			} else if odd <= size {
+				c.ParentID = fmt.Sprint(odd)
+			}
+			edited, deleted := c, c
+			edited.Text, edited.EditedAt, deleted.Deleted = "'", time.UnixMilli(int64(i+1)), true
+			events = append(events, []*stancestream.Comment{&c, &edited, &deleted}[:rapid.IntRange(1, 3).Draw(t, "revisions")]...)
+		}
+		threadID := rapid.SampledFrom([]string{"0", "3", "other"}).Draw(t, "thread")
+		type state struct {
+			chain   string
+			version stancestream.Version
+		}
+		play := func(events []*stancestream.Comment, lookEvery int) (map[string]state, uint64) {
+			replies, seen := tree.New(threadID), map[string]state{}
+			for i, c := range events {
+				if replies.Put(c, c.Revision()); i%lookEvery > 0 && i < len(events)-1 {
+					continue
+				}
+				for chain, version := range replies.Changes() {
+					was, now := seen[chain.Comment.ID], state{describe(chain), version}
+					if was != now && version.Compare(was.version) <= 0 {
+						t.Fatalf("from %v to %v", was, now)
+					}
+					seen[chain.Comment.ID] = now
+				}
+			}
+			return seen, replies.Digest()
+		}
+		want, wantDigest := play(events, len(events))
+		got, digest := play(rapid.Permutation(append(events, events[:len(events)/2]...)).Draw(t, "order"), rapid.IntRange(1, 4).Draw(t, "look"))
+		if !reflect.DeepEqual(got, want) || digest != wantDigest {
+			t.Fatalf("got %v\nwant %v", got, want)
+		}
+	})
+}
