@@ -80,6 +80,7 @@ type Store interface {
 	Due(ctx context.Context, source string, readBefore, activeSince time.Time, limit int) ([]string, error)
 	// Placements calls visit for every stored comment of the source, tombstones too.
 	Placements(ctx context.Context, source string, visit func(id, parentID, threadID string) error) error
-	// Thread returns the stored comments of one thread, fit to be emitted again.
+	// Thread returns the stored comments of one thread, fit to be emitted again,
+	// and so without those whose text has expired.
 	Thread(ctx context.Context, key stancestream.ThreadKey) ([]stancestream.Comment, error)
 }

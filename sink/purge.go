@@ -14,14 +14,16 @@ const (
 	erasedComments = `(SELECT source, key FROM stored_erasures WHERE kind = 'comment')`
 	inErasedThread = `(source, thread_id) IN (SELECT source, key FROM stored_erasures WHERE kind = 'thread')`
 	isErased       = `(source, comment_id) IN ` + erasedComments
-	textless       = `(SELECT source, comment_id FROM current_comments WHERE gone OR expired)`
+	expired        = `SELECT source, comment_id FROM stored_comments FINAL WHERE expires_at <= now64(3)`
+	// Not from current_comments: a mutation whose subquery holds one of its own sets waits for itself for ever.
+	textless = `(SELECT source, key FROM stored_erasures WHERE kind = 'comment' UNION ALL ` + expired + `)`
 )
 
 // purges are mutations, since a lightweight delete would only mask the bytes.
 var purges = []struct{ table, action, condition string }{
 	{"stored_comments", "DELETE", inErasedThread},
 	{"stored_comments", "UPDATE text = '', url = '', author = ''", `(notEmpty(text) OR notEmpty(url) OR notEmpty(author)) AND ` + isErased},
-	{"stored_comments", "UPDATE text = ''", `notEmpty(text) AND expires_at <= now64(3)`},
+	{"stored_comments", "UPDATE text = ''", `notEmpty(text) AND (expires_at <= now64(3) OR (source, comment_id) IN (` + expired + `))`},
 	{"stored_evidence", "DELETE", inErasedThread + ` OR ` + isErased + ` OR (source, earlier_id) IN ` + textless + ` OR (source, reply_id) IN ` + textless},
 	{"stored_outcomes", "DELETE", inErasedThread + ` OR ` + isErased},
 }

@@ -138,9 +138,14 @@ func (u *user) stallAfter(calls int64) (stalled func() bool) {
 	return func() bool { return seen.Load() > calls }
 }
 
-func (u *user) killHost(server string) {
+func (u *user) hostPID(server string) string {
 	text, _ := os.ReadFile(filepath.Join(u.dir, "data", "run", server+".pid"))
-	pid, err := strconv.Atoi(string(text))
+	return string(text)
+}
+
+func (u *user) killHost(server string) {
+	text := u.hostPID(server)
+	pid, err := strconv.Atoi(text)
 	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
 		u.t.Fatalf("could not kill the %s host %q", server, text)
 	}
@@ -194,8 +199,11 @@ func TestKill9LosesNothing(t *testing.T) {
 	// The servers die under a running worker, which starts them again.
 	worker := u.start("detect")
 	eventually(t, "both files are judged", func() bool { return u.sql("SELECT count() FROM stances") == "400" })
-	u.killHost("kafka")
-	u.killHost("clickhouse")
+	for _, server := range []string{"kafka", "clickhouse"} {
+		killed := u.hostPID(server)
+		u.killHost(server)
+		eventually(t, server+" is started again", func() bool { return u.hostPID(server) != killed })
+	}
 	u.start("ingest", "--file", "c.csv").exits(0)
 	eventually(t, "the third is judged", func() bool { return u.sql("SELECT count(), uniqExact(comment_id) FROM stances") == "600\t600" })
 	if err := worker.Process.Signal(syscall.SIGTERM); err != nil {

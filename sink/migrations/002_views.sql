@@ -106,9 +106,10 @@ FROM
     UNION ALL
     -- A point every quarter of an hour, so that a gap reaches each bucket that it touches in any time zone.
     SELECT least(starts_at + toIntervalSecond(offset), ends_at), 'gap', '', 0, false
-    FROM stored_gaps FINAL
+    FROM stored_gaps AS g FINAL
     ARRAY JOIN range(0, toUInt64(greatest(dateDiff('second', starts_at, ends_at), 0)) + 900, 900) AS offset
-    WHERE source IN (SELECT source FROM stored_outcomes WHERE target = {target:String})
+    WHERE (g.source, lowerUTF8(g.community)) IN (
+        SELECT DISTINCT source, arrayJoin(['', lowerUTF8(community)]) FROM stored_outcomes WHERE target = {target:String})
 )
 GROUP BY bucket
 ORDER BY bucket;
