@@ -1,9 +1,6 @@
 package stancestream
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // State is how far a comment has got for one target and detector.
 type State string
@@ -23,13 +20,10 @@ const (
 type Version struct {
 	// Content grows with every edit, deletion and late ancestor.
 	Content uint64
-	// Expired counts the turns whose text had expired. Fewer is newer.
+	// Reads grows when a turn is read again, which may restore its text. It breaks ties of Content.
+	Reads uint64
+	// Expired counts the turns whose text had expired. It plays no part in the order.
 	Expired uint8
-}
-
-// Compare returns -1, 0 or 1 as v is older than, equal to or newer than other.
-func (v Version) Compare(other Version) int {
-	return cmp.Or(cmp.Compare(v.Content, other.Content), cmp.Compare(other.Expired, v.Expired))
 }
 
 // Outcome is what became of one comment for one target definition. It holds no text.

@@ -45,6 +45,8 @@ type Target struct {
 	Communities []string `json:"communities,omitempty"`
 	// Languages lists BCP 47 tags. Text in other languages is skipped; none means any.
 	Languages []string `json:"languages,omitempty"`
+	// ModelLanguages says that Languages came from the model in use, and not from the user.
+	ModelLanguages bool `json:"model_languages,omitempty" yaml:"-"`
 	// Sample is the share of threads to judge, chosen by hash. 0 means all.
 	Sample float64 `json:"sample,omitempty"`
 	// PromptLanguage is "en" or "zh". The default follows the wording's script.

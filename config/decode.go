@@ -151,6 +151,9 @@ func assign(value reflect.Value, text string) error {
 	}
 	text = strings.TrimSpace(text)
 	switch value.Kind() {
+	case reflect.Pointer:
+		value.Set(reflect.New(value.Type().Elem()))
+		return assign(value.Elem(), text)
 	case reflect.Bool:
 		truth, known := booleans[strings.ToLower(text)]
 		if !known {

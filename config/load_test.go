@@ -80,7 +80,7 @@ func TestVariablesBeatTheFile(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for _, test := range []struct{ yaml, variable, want string }{
-		{yaml: "model:\n  nmae: x", want: `line 2: unknown key "model.nmae"; did you mean "name"?`},
+		{yaml: "model:\n  nane: x", want: `line 2: unknown key "model.nane"; did you mean "name"?`},
 		{yaml: "model_url: x", want: `did you mean "model.url"?`},
 		{yaml: "targets:\n  - name: a\n    macth: [b]", want: `line 3: unknown key "targets.macth"; did you mean "match"?`},
 		{yaml: "targets:\n  name: a", want: "is a list"},

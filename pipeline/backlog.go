@@ -32,7 +32,7 @@ func (r *router) startScan() {
 
 func (r *router) behind() bool {
 	r.findWaiting = r.queue.wantsRefill() || r.findWaiting
-	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.partitions.Count == 0)
+	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.outsideGroup())
 	return hasShare && (len(r.threads) > 0 || r.findUnrouted || r.findWaiting)
 }
 

@@ -53,10 +53,12 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 	case known == nil:
 	case known.State == stancestream.Judged && version.Expired > known.Version.Expired:
 		return nil // A verdict is never redone on less text than it had.
-	case version.Compare(known.Version) > 0:
-	case version.Content == known.Version.Content && j.waits(known):
-		// Text may have expired meanwhile; the answer must still replace what is stored.
-		version, resumed = known.Version, true
+	case version.Content > known.Version.Content:
+	case version.Content < known.Version.Content:
+		return nil // Another worker has seen more, and the events are on their way here.
+	case version.Expired < known.Version.Expired:
+	case j.waits(known):
+		version.Reads, resumed = known.Version.Reads, true
 	default:
 		return nil
 	}
@@ -69,7 +71,11 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 		}
 	}
 	if !resumed && !j.matcher.Selects(c, func() bool { return seen.inChain(j.matcher, chain) }) {
-		if known != nil || j.mayHaveMatched(chain) {
+		switch {
+		case version.Expired > 0 && len(t.earlier[key]) > 0 && j.matcher.Selects(c, func() bool { return true }):
+			// It had a verdict under another version, and this one can no longer tell whether it matches.
+			return outcome(stancestream.Skipped, stancestream.SkipExpired)
+		case known != nil || j.mayHaveMatched(chain):
 			return outcome(stancestream.Unmatched, "")
 		}
 		return nil

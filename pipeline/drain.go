@@ -12,36 +12,45 @@ import (
 const (
 	drainPoll    = 20 * time.Millisecond
 	maxDrainPoll = 2 * time.Second
+	// While the worker is busy, asking the store may take this share of the time.
+	busyDutyCycle = 50
+	busyDrainPoll = 10 * time.Second
 )
 
-// AwaitDrained returns once every event in Kafka is stored and, across all
-// workers, the work's targets owe no verdict. The worker must be running.
+// AwaitDrained returns once the events now in Kafka are stored and, across all
+// workers, the work owes no verdict. The worker must be running.
 func (w *Worker) AwaitDrained(ctx context.Context, work sink.Work) error {
+	if err := w.Topic.AwaitStored(ctx); err != nil {
+		return err
+	}
+	// A busy worker usually has this work to do, but may have only a live source's.
+	askIfBusy := time.Now().Add(busyDrainPoll)
 	for delay := drainPoll; ; {
 		if err := pause(ctx, delay); err != nil {
 			return err
 		}
-		// Asking the store costs a scan, so wait until this worker has nothing to do.
 		router := w.router.Load()
-		if router == nil || !router.idle.Load() {
+		if router == nil {
+			continue
+		}
+		if slices.ContainsFunc(work.Definitions, func(d string) bool { return !slices.Contains(router.work.Definitions, d) }) {
+			return errors.New("another command has switched this run's targets to another definition or detector; nothing is lost, so run it again")
+		}
+		idle, asked := router.idle.Load(), time.Now()
+		if !idle && asked.Before(askIfBusy) {
 			delay = drainPoll
 			continue
 		}
-		if router.work.DetectorID != work.DetectorID || slices.ContainsFunc(work.Definitions, func(d string) bool { return !slices.Contains(router.work.Definitions, d) }) {
-			return errors.New("another command has switched this run's targets to another definition or detector; nothing is lost, so run it again")
+		owed := work
+		if idle && len(router.partitions.Owned) < router.partitions.Count {
+			owed.RetryBefore = time.Time{} // The other workers were not asked to retry theirs.
 		}
-		lag, err := w.Topic.Lag(ctx)
-		if err != nil {
+		if done, err := w.owesNothing(ctx, owed); done || err != nil {
 			return err
 		}
-		if lag > 0 || !router.idle.Load() {
-			continue
-		}
-		if done, err := w.owesNothing(ctx, work); done || err != nil {
-			return err
-		}
+		askIfBusy = time.Now().Add(max(busyDrainPoll, busyDutyCycle*time.Since(asked)))
 		// Either another worker is busy, or a stalled one has left something stale.
-		if delay = min(2*delay, maxDrainPoll); delay == maxDrainPoll {
+		if delay = min(2*delay, maxDrainPoll); idle && delay == maxDrainPoll {
 			router.requestRescan()
 		}
 	}

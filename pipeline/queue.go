@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,8 @@ type task struct {
 
 func (t *task) bytes() int { return taskOverhead + len(t.chain.Comment.Text) }
 
+func (t *task) live() bool { return time.Since(t.chain.Comment.CreatedAt) < liveAge }
+
 // answer is the detector's reply to a task.
 type answer struct {
 	task      *task
@@ -43,10 +46,21 @@ type lane struct {
 	overflowed bool
 }
 
+func (l *lane) add(t *task) bool {
+	if l.bytes+t.bytes() > laneBytes {
+		l.overflowed = true
+		return false
+	}
+	l.tasks, l.bytes = append(l.tasks, t), l.bytes+t.bytes()
+	return true
+}
+
 // queue hands tasks from the router to the judges.
 type queue struct {
 	mu            sync.Mutex
 	live, history lane
+	// more says that the store holds pending comments that have not been offered at all.
+	more bool
 	// ready holds a token while there may be a task.
 	ready chan struct{}
 }
@@ -57,17 +71,29 @@ func newQueue() *queue { return &queue{ready: make(chan struct{}, 1)} }
 func (q *queue) offer(t *task) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	lane := &q.history
-	if time.Since(t.chain.Comment.CreatedAt) < liveAge {
-		lane = &q.live
+	defer signal(q.ready)
+	if t.live() {
+		return q.live.add(t)
 	}
-	if lane.bytes+t.bytes() > laneBytes {
-		lane.overflowed = true
-		return false
-	}
-	lane.tasks, lane.bytes = append(lane.tasks, t), lane.bytes+t.bytes()
-	signal(q.ready)
-	return true
+	return q.history.add(t)
+}
+
+// demote moves tasks that have waited too long to be live, so that a slow model
+// still gets to new comments. It returns those that did not fit.
+func (q *queue) demote() (dropped []*task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.live.tasks = slices.DeleteFunc(q.live.tasks, func(t *task) bool {
+		cancelled := t.cancelled.Load()
+		if t.live() && !cancelled {
+			return false
+		}
+		if q.live.bytes -= t.bytes(); !cancelled && !q.history.add(t) {
+			dropped = append(dropped, t)
+		}
+		return true
+	})
+	return dropped
 }
 
 // take waits for a task that is still wanted.
@@ -109,14 +135,17 @@ func (q *queue) wantsRefill() (wanted bool) {
 			lane.overflowed, wanted = false, true
 		}
 	}
+	if q.more && q.live.bytes+q.history.bytes < laneBytes/4 {
+		q.more, wanted = false, true
+	}
 	return wanted
 }
 
-// expectMore makes wantsRefill speak up when history runs low.
+// expectMore makes wantsRefill speak up when the whole queue runs low.
 func (q *queue) expectMore() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.history.overflowed = true
+	q.more = true
 }
 
 // signal leaves a token in a channel of capacity 1.

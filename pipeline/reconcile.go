@@ -66,7 +66,7 @@ func (r *router) route(t *thread, change func(*thread)) {
 		r.ledger.digests[t.key] = t.tree.Digest()
 	}
 	if cycle == "" && t.tree.Cycle() != "" {
-		r.worker.Log.Warn("A reply cycle: this comment is its own ancestor, so it is judged on an incomplete chain; correct its parent_id",
+		r.worker.Log.Warn("A reply cycle: this comment is its own ancestor, so it is judged on an incomplete chain; correct its parent_id, and read the file under a new --source",
 			"source", t.key.Source, "comment", t.tree.Cycle())
 	}
 	r.cache.keep(t)

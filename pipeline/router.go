@@ -64,10 +64,13 @@ func newRouter(ctx context.Context, w *Worker, partitions sink.Partitions, detec
 		})
 	}
 	// The first scan sees every erasure up to now; notices cover the rest.
-	_, r.noticesSince, err = r.store.Notices(ctx, partitions, time.Time{})
+	_, r.noticesSince, err = r.store.Notices(ctx, partitions, time.Time{}, false)
 	r.startScan()
 	return r, err
 }
+
+// outsideGroup reports whether this is a rescore's router, which has every thread and no events.
+func (r *router) outsideGroup() bool { return r.partitions.Count == 0 }
 
 func (r *router) requestRescan() { signal(r.rescan) }
 
@@ -121,6 +124,9 @@ func (r *router) loop(ctx context.Context) error {
 		case <-flushDue:
 			err = r.flush(ctx)
 		case <-poll.C:
+			for _, task := range r.queue.demote() {
+				r.cancel(keyOf(&task.pending))
+			}
 			err = r.readNotices(ctx)
 		case <-rescan.C:
 			r.cache.dropStale()
@@ -158,7 +164,7 @@ func (r *router) apply(ctx context.Context, events transport.Events) error {
 }
 
 func (r *router) readNotices(ctx context.Context) error {
-	notices, next, err := r.store.Notices(ctx, r.partitions, r.noticesSince)
+	notices, next, err := r.store.Notices(ctx, r.partitions, r.noticesSince, r.outsideGroup())
 	if err != nil {
 		return err
 	}

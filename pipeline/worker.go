@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -71,23 +72,35 @@ func (w *Worker) serve(ctx context.Context, assignment *transport.Assignment) er
 	if err != nil {
 		return err
 	}
-	detectorID, targets, err := w.activeTargets(ctx)
+	targets, err := w.activeTargets(ctx)
 	if err != nil {
 		return err
 	}
 	owned := assignment.Partitions()
-	router, err := newRouter(ctx, w, sink.Partitions{Count: w.Topic.Partitions(), Owned: owned}, detectorID, targets)
-	if err != nil {
-		return err
+	var own *router
+	var routers []*router
+	for detectorID := range targets {
+		router, err := newRouter(ctx, w, sink.Partitions{Count: w.Topic.Partitions(), Owned: owned}, detectorID, targets[detectorID])
+		if err != nil {
+			return err
+		}
+		if routers = append(routers, router); detectorID == w.Detector.Identity().ID() {
+			own = router
+		}
 	}
-	w.router.Store(router)
+	w.router.Store(own)
 	defer w.router.Store(nil)
 
-	group, ctx := w.start(ctx, router, nil)
+	group, ctx := w.start(ctx, own, nil)
+	for _, router := range routers {
+		if router != own {
+			group.Go(func() error { return router.run(ctx) })
+		}
+	}
 	group.Go(func() error { return w.watchTargets(ctx, lastChoice) })
 	group.Go(func() error {
 		return assignment.Consume(ctx, w.FlushInterval, func(ctx context.Context, events transport.Events) error {
-			return w.store(ctx, events, router.stored)
+			return w.store(ctx, events, routers)
 		})
 	})
 	// One worker purges for all.
@@ -107,24 +120,21 @@ func (w *Worker) start(ctx context.Context, router *router, yield func(context.C
 	return group, ctx
 }
 
-// activeTargets returns this detector's active targets. If the views have been
-// switched to another, it returns that one's, so that what is not judged shows as pending.
-func (w *Worker) activeTargets(ctx context.Context) (detectorID string, targets []stancestream.Target, err error) {
+// activeTargets returns the targets by detector id, always with an entry for this
+// worker's. Another detector's targets are routed too, so that what is not judged shows as pending.
+func (w *Worker) activeTargets(ctx context.Context) (map[string][]stancestream.Target, error) {
+	ownID := w.Detector.Identity().ID()
+	targets := map[string][]stancestream.Target{ownID: nil}
 	choices, err := w.Store.Choices(ctx)
-	choices = slices.DeleteFunc(choices, func(c sink.Choice) bool { return !c.Active || c.DetectorID == "" })
-	detectorID = w.Detector.Identity().ID()
-	if len(choices) > 0 && !slices.ContainsFunc(choices, func(c sink.Choice) bool { return c.DetectorID == detectorID }) {
-		detectorID = choices[0].DetectorID
-	}
 	for _, choice := range choices {
-		if choice.DetectorID == detectorID {
-			targets = append(targets, choice.Target)
+		if !choice.Active || choice.DetectorID == "" {
+			continue
 		}
-		if choice.DetectorID != w.Detector.Identity().ID() {
+		if targets[choice.DetectorID] = append(targets[choice.DetectorID], choice.Target); choice.DetectorID != ownID {
 			w.Log.Warn("The views show another detector, so this worker does not judge the target; restart it with that detector, or switch back", "target", choice.Target.Name)
 		}
 	}
-	return detectorID, targets, err
+	return targets, err
 }
 
 func (w *Worker) watchTargets(ctx context.Context, lastChoice uint64) error {
@@ -138,14 +148,26 @@ func (w *Worker) watchTargets(ctx context.Context, lastChoice uint64) error {
 	}
 }
 
-func (w *Worker) store(ctx context.Context, events transport.Events, stored chan<- transport.Events) (err error) {
+func (w *Worker) store(ctx context.Context, events transport.Events, routers []*router) (err error) {
+	if events.Lost > 0 {
+		reason := fmt.Sprintf("Kafka's retention removed %d events before a worker stored them; a file is read again once its modification time changes", events.Lost)
+		w.Log.Error(reason)
+		if err := w.Store.WriteGaps(ctx, []stancestream.Gap{{Source: "kafka", From: time.Now(), To: time.Now(), Reason: reason}}); err != nil {
+			return err
+		}
+	}
 	if err := w.Store.Erase(ctx, events.Erasures); err != nil {
 		return err
 	}
 	if events.Comments, err = w.Store.WriteComments(ctx, events.Comments); err != nil {
 		return err
 	}
-	return send(ctx, stored, events)
+	for _, router := range routers {
+		if err := send(ctx, router.stored, events); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *Worker) judge(ctx context.Context, router *router, yield func(context.Context) error) error {

@@ -37,13 +37,16 @@ func (s *Store) WriteComments(ctx context.Context, comments []stancestream.Comme
 }
 
 func (s *Store) insertComments(ctx context.Context, comments []stancestream.Comment) error {
-	var deletions []stancestream.Erasure
+	var deleted []*stancestream.Comment
 	for i := range comments {
-		if c := &comments[i]; c.Deleted {
-			deletions = append(deletions, stancestream.Erasure{Source: c.Source, Kind: stancestream.EraseComment, Key: c.ID})
+		if comments[i].Deleted {
+			deleted = append(deleted, &comments[i])
 		}
 	}
-	if err := s.insertErasures(ctx, deletions); err != nil {
+	err := insert(ctx, s, "stored_erasures (kind, tombstone, source, key, thread_id)", deleted, func(c **stancestream.Comment) []any {
+		return []any{string(stancestream.EraseComment), true, (*c).Source, (*c).ID, (*c).ThreadID}
+	})
+	if err != nil {
 		return err
 	}
 	return insert(ctx, s, `stored_comments (source, thread_id, comment_id, parent_id, community, author, url, language, text,

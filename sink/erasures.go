@@ -111,14 +111,14 @@ func (s *Store) erasedAmong(ctx context.Context, comments []stancestream.Comment
 
 // Notices returns the notices for the partitions' threads since the given time
 // on the server's clock, some of them again, and the time to ask from next.
-// From the zero time it returns none.
-func (s *Store) Notices(ctx context.Context, partitions Partitions, since time.Time) (notices []Notice, next time.Time, err error) {
+// From the zero time it returns none. Tombstones are for a caller that does not get them from Kafka.
+func (s *Store) Notices(ctx context.Context, partitions Partitions, since time.Time, tombstones bool) (notices []Notice, next time.Time, err error) {
 	if err := s.one(ctx, statement{name: "read the clock", sql: "SELECT now64(3)"}, &next); err != nil || since.IsZero() {
 		return nil, next, err
 	}
-	notices, err = collect(ctx, s, statement{name: "read notices", args: []any{since.Add(-noticeOverlap).UnixMilli()}, sql: `
+	notices, err = collect(ctx, s, statement{name: "read notices", args: []any{since.Add(-noticeOverlap).UnixMilli(), tombstones}, sql: `
 		SELECT source, thread_id, if(kind = 'thread', '', key) FROM stored_erasures
-		WHERE noted_at > fromUnixTimestamp64Milli(toInt64(?)) AND thread_id != '' AND ` + partitions.condition(),
+		WHERE noted_at > fromUnixTimestamp64Milli(toInt64(?)) AND thread_id != '' AND (? OR NOT tombstone) AND ` + partitions.condition(),
 	}, func(n *Notice) []any { return []any{&n.Thread.Source, &n.Thread.ID, &n.CommentID} })
 	return notices, next, err
 }

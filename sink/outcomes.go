@@ -75,7 +75,7 @@ func (s *Store) writeUsage(ctx context.Context, detectorID string, usage map[str
 }
 
 const outcomeColumns = `target, definition, source, thread_id, comment_id, parent_id, community, created_at, depth, incomplete,
-	version, expired_turns, state, reason, p_favor, p_against, p_none, label_mass, clipped, reach, fingerprint,
+	version, reads, expired_turns, state, reason, p_favor, p_against, p_none, label_mass, clipped, reach, fingerprint,
 	step_turns, step_kept, step_probabilities, decided_at`
 
 func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
@@ -90,7 +90,7 @@ func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
 	return []any{
 		detector.ID, detector.Method, detector.Model, stance, v.Probabilities.Entropy(),
 		o.Target, o.Definition, o.Thread.Source, o.Thread.ID, o.CommentID, o.ParentID, o.Community, nullable(o.CreatedAt), uint32(o.Depth), o.Incomplete,
-		o.Version.Content, o.Version.Expired, string(o.State), o.Reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
+		o.Version.Content, o.Version.Reads, o.Version.Expired, string(o.State), o.Reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
 		turns, kept, probabilities, o.DecidedAt,
 	}
 }
@@ -108,7 +108,7 @@ func scanOutcome(rows driver.Rows, extra ...any) (o stancestream.Outcome, err er
 	)
 	err = rows.Scan(append([]any{
 		&o.Target, &o.Definition, &o.Thread.Source, &o.Thread.ID, &o.CommentID, &o.ParentID, &o.Community, &created, &depth, &o.Incomplete,
-		&o.Version.Content, &o.Version.Expired, &state, &o.Reason, &v.Probabilities[0], &v.Probabilities[1], &v.Probabilities[2], &v.LabelMass, &v.Clipped, &v.Reach, &o.Fingerprint,
+		&o.Version.Content, &o.Version.Reads, &o.Version.Expired, &state, &o.Reason, &v.Probabilities[0], &v.Probabilities[1], &v.Probabilities[2], &v.LabelMass, &v.Clipped, &v.Reach, &o.Fingerprint,
 		&turns, &kept, &probabilities, &o.DecidedAt,
 	}, extra...)...)
 	if err != nil {

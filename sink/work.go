@@ -16,6 +16,15 @@ type Work struct {
 	Definitions []string
 	// RetryBefore makes comments that failed before this time count as waiting.
 	RetryBefore time.Time
+	// LiveWithin, if set, makes Unrouted and Tallies leave out the live sources that have reported this recently.
+	LiveWithin time.Duration
+}
+
+func (w Work) sources() string {
+	if w.LiveWithin == 0 {
+		return "true"
+	}
+	return fmt.Sprintf(`source NOT IN (SELECT source FROM stored_health WHERE state != 'finished' AND reported_at > now() - %d)`, int(w.LiveWithin.Seconds()))
 }
 
 // NewWork names the work of a detector on at least one target.
@@ -59,7 +68,7 @@ func threadFields(k *stancestream.ThreadKey) []any { return []any{&k.Source, &k.
 func (s *Store) Unrouted(ctx context.Context, work Work, partitions Partitions, limit int) ([]stancestream.ThreadKey, error) {
 	return collect(ctx, s, statement{name: "find unrouted threads", args: work.args(len(work.Definitions), limit), sql: `
 		SELECT source, thread_id FROM current_comments
-		WHERE ` + partitions.condition() + `
+		WHERE ` + partitions.condition() + ` AND ` + work.sources() + `
 		GROUP BY source, thread_id
 		HAVING (source, thread_id, sum(current_revision + toUInt64(if(gone, 0, ifNull(toUnixTimestamp64Milli(read_at), 0))))) NOT IN (
 			SELECT source, thread_id, digest FROM stored_marks FINAL
@@ -131,7 +140,7 @@ func (s *Store) Tallies(ctx context.Context, work Work) ([]Tally, error) {
 		SELECT target, countIf(stance = 'favor'), countIf(stance = 'against'), countIf(stance = 'none'),
 			uniqExactIf(cityHash64(source, thread_id), state = 'judged'), countIf(` + isWaiting + `), countIf(state = 'skipped'),
 			countIf(state = 'failed' AND NOT ` + isWaiting + `), countIf(state = 'judged' AND incomplete), maxIf(created_at, state != 'unmatched')
-		FROM current_outcomes WHERE ` + ofWork + ` GROUP BY target`,
+		FROM current_outcomes WHERE ` + ofWork + ` AND ` + work.sources() + ` GROUP BY target`,
 	}, func(t *Tally) []any {
 		return []any{&t.Target, &t.Favor, &t.Against, &t.None, &t.Threads, &t.Pending, &t.Skipped, &t.Failed, &t.Incomplete, &t.Newest}
 	})

@@ -26,7 +26,7 @@ Examples:
 
   stancestream calibrate mt-csd --limit 300
   stancestream calibrate labelled.csv --threshold 0.8 --out mine.json
-  stancestream rescore --threshold 0.8 --correction mine.json`
+  stancestream rescore --correction mine.json`
 }
 
 func (c *calibrateCommand) Run(s *session) error {
@@ -79,5 +79,5 @@ func (c *console) printCalibration(calibration *eval.Calibration, path string) {
 	if !helps {
 		c.print("The correction does not lower the log loss on those, so label more items before you use it.")
 	}
-	c.print("Wrote the fit. Use it with: --threshold %v --correction %s", fit.Threshold, shellWord(path))
+	c.print("Wrote the fit. Use it, and its threshold, with: --correction %s", shellWord(path))
 }

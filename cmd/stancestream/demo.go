@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"os"
 	"path/filepath"
@@ -21,7 +22,7 @@ var sample []byte
 type demoCommand struct{}
 
 func (*demoCommand) Help() string {
-	return `It judges 30 made-up comments on two targets, in the namespace "demo". The first run downloads the embedded parts, about 3.6 GB.
+	return `It judges 30 made-up comments on two targets, at the paper's threshold of 0.6, in the namespace "demo". The first run downloads the embedded parts, about 3.6 GB.
 
 Examples:
 
@@ -35,6 +36,8 @@ func (*demoCommand) Run(s *session) error {
 		return err
 	}
 	s.isolate(&cfg, "demo")
+	// The sample is there to show backtracking, which the embedded model's own threshold makes rare.
+	cfg.Detector.Threshold = cmp.Or(cfg.Detector.Threshold, new(config.PaperThreshold))
 	path := filepath.Join(cfg.DataDir, "sample.jsonl")
 	if err := writeSample(path); err != nil {
 		return err

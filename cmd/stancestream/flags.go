@@ -62,12 +62,15 @@ func (p *placed) Decode(ctx *kong.DecodeContext) error {
 	return err
 }
 
-// of returns the values for the i-th --target. Values that stand between two
-// targets make each belong to the target before it; otherwise all targets share them.
-func (p *placed) of(targets *placed, i int, separate bool) []string {
+// of returns the values for the i-th target: those after its --target, and those before any.
+func (p *placed) of(targets *placed, i int) []string {
 	var values []string
 	for at, place := range p.places {
-		if !separate || place > targets.places[0] || place < targets.places[i] && (i+1 == len(targets.places) || place > targets.places[i+1]) {
+		preceding := 0
+		for preceding < len(targets.places) && targets.places[preceding] > place {
+			preceding++
+		}
+		if preceding == 0 || preceding == i+1 {
 			values = append(values, p.values[at])
 		}
 	}
@@ -76,7 +79,7 @@ func (p *placed) of(targets *placed, i int, separate bool) []string {
 
 type targetFlags struct {
 	Target   placed   `group:"Targets" placeholder:"NAME" help:"A name or a claim to judge stances on. May repeat (default: the config's, else the last run's)."`
-	Match    placed   `group:"Targets" placeholder:"TERM" help:"Judge comments whose chain has this word or phrase (default: the name). May repeat, and may follow each --target."`
+	Match    placed   `group:"Targets" placeholder:"TERM" help:"Judge comments whose chain has this word or phrase (default: the name). May repeat. It belongs to the --target before it, or to all if it comes first."`
 	Exclude  placed   `group:"Targets" placeholder:"PHRASE" help:"A phrase that does not count as a match, such as \"Nikola Tesla\". May repeat."`
 	Describe string   `group:"Targets" placeholder:"TEXT" help:"Tell the model what the target is, and what counts as favoring it."`
 	All      bool     `group:"Targets" help:"Judge every comment, whatever its words."`
@@ -95,23 +98,18 @@ func (f *targetFlags) apply(cfg *config.Config) error {
 			}
 		}
 	}
-	rulePlaces := slices.Concat(f.Match.places, f.Exclude.places)
 	switch {
-	case len(cfg.Targets) == 0 && (len(rulePlaces)+len(f.Language) > 0 || f.All || f.Describe != "" || f.Sample != nil):
+	case len(cfg.Targets) == 0 && (len(f.Match.values)+len(f.Exclude.values)+len(f.Language) > 0 || f.All || f.Describe != "" || f.Sample != nil):
 		return errors.New("--match, --exclude, --describe, --all, --sample and --language describe a target; name it with --target")
 	case f.Describe != "" && len(cfg.Targets) > 1:
 		return errors.New("--describe is for one target; give several their descriptions in the config")
 	case f.Sample != nil && *f.Sample == 0:
 		return errors.New("--sample 0 would judge nothing; give a share such as 0.1")
 	}
-	targetPlaces := f.Target.places
-	separate := len(targetPlaces) > 1 && slices.ContainsFunc(rulePlaces, func(place int) bool {
-		return place < targetPlaces[0] && place > targetPlaces[len(targetPlaces)-1]
-	})
 	for i := range cfg.Targets {
 		target := &cfg.Targets[i]
-		overrideList(&target.Match, f.Match.of(&f.Target, i, separate))
-		overrideList(&target.Exclude, f.Exclude.of(&f.Target, i, separate))
+		overrideList(&target.Match, f.Match.of(&f.Target, i))
+		overrideList(&target.Exclude, f.Exclude.of(&f.Target, i))
 		overrideList(&target.Languages, f.Language)
 		override(&target.All, f.All)
 		override(&target.Description, f.Describe)
@@ -124,7 +122,7 @@ func (f *targetFlags) apply(cfg *config.Config) error {
 
 type judgeFlags struct {
 	Preset      string   `group:"Judging" placeholder:"paper" help:"The TamGraph paper's settings: no examples, no correction, threshold 0.6."`
-	Threshold   *float64 `group:"Judging" placeholder:"NATS" help:"Stop backtracking at this entropy (default: 0.6)."`
+	Threshold   *float64 `group:"Judging" placeholder:"NATS" help:"Stop backtracking at this entropy (default: 0.6, or the correction's: 1 for tamgraph-fast on the embedded model)."`
 	Correction  string   `group:"Judging" placeholder:"FILE|none" help:"A fit from the calibrate command (default: the built-in one, for the embedded model)."`
 	Prompts     string   `group:"Judging" placeholder:"DIR" help:"Templates that replace the built-in ones; see the prompts command."`
 	Concurrency int      `group:"Judging" placeholder:"N" help:"Comments with the model at once (default: 32, or 1 for the embedded model)."`
@@ -133,11 +131,9 @@ type judgeFlags struct {
 
 func (f *judgeFlags) apply(cfg *config.Config) error {
 	if f.Preset != "" {
-		cfg.Detector.Preset, cfg.Detector.Threshold = f.Preset, config.PaperThreshold
+		cfg.Detector.Preset, cfg.Detector.Threshold = f.Preset, nil
 	}
-	if f.Threshold != nil {
-		cfg.Detector.Threshold = *f.Threshold
-	}
+	override(&cfg.Detector.Threshold, f.Threshold)
 	if override(&cfg.Detector.Correction, f.Correction); cfg.Detector.Preset != "" && f.Correction != "" && f.Correction != config.NoCorrection {
 		return errors.New("the preset has no correction; for a correction without examples, use --detector NAME:examples=false")
 	}

@@ -33,13 +33,13 @@ func TestMain(m *testing.M) {
 
 // user runs commands in a folder, with a data folder of their own and a scripted model.
 type user struct {
-	t     *testing.T
+	t     testing.TB
 	dir   string
 	model *llmtest.Server
 	env   []string
 }
 
-func newUser(t *testing.T) *user {
+func newUser(t testing.TB) *user {
 	u := &user{t: t, dir: t.TempDir(), model: llmtest.New(t)}
 	u.env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "STANCESTREAM_") }),
 		asCommand+"=1", "GORACE=atexit_sleep_ms=0", "STANCESTREAM_DATA_DIR="+filepath.Join(u.dir, "data"),
@@ -72,7 +72,7 @@ func (b *syncBuffer) String() string {
 
 type process struct {
 	*exec.Cmd
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr syncBuffer
 }
 
@@ -122,7 +122,7 @@ func (u *user) expect(query, want string, flags ...string) {
 	}
 }
 
-func eventually(t *testing.T, what string, condition func() bool) {
+func eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	for tick, deadline := time.Tick(50*time.Millisecond), time.Now().Add(patience); !condition(); <-tick {
 		if time.Now().After(deadline) {

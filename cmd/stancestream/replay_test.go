@@ -13,12 +13,32 @@ import (
 	"github.com/stancestream/stancestream/internal/eval"
 )
 
-func TestTheBenchmarksGiveOneVerdictPerItem(t *testing.T) {
+func sharedData(t testing.TB) string {
 	data, err := filepath.Abs("../../../shared/data")
 	if _, absent := os.Stat(data); err != nil || absent != nil {
 		t.Skip("the data sets are not in ../shared/data")
 	}
-	u := newUser(t)
+	return data
+}
+
+// BenchmarkReplay times whole test splits from a cold start, with a scripted model that answers at once.
+func BenchmarkReplay(b *testing.B) {
+	for _, name := range []string{"mt-csd", "zs-csd"} {
+		b.Run(name, func(b *testing.B) {
+			var report eval.Report
+			for b.Loop() {
+				u := newUser(b)
+				u.env = append(u.env, "STANCESTREAM_PIPELINE_FLUSH_INTERVAL=")
+				u.start("replay", name, "--data", filepath.Join(sharedData(b), name), "--json").exits(0).decode(&report)
+			}
+			b.ReportMetric(float64(report.Items-report.Failed), "verdicts")
+			b.ReportMetric(report.Cost.Calls, "calls/comment")
+		})
+	}
+}
+
+func TestTheBenchmarksGiveOneVerdictPerItem(t *testing.T) {
+	u, data := newUser(t), sharedData(t)
 	for name, test := range map[string]struct {
 		items  int
 		groups string
@@ -69,7 +89,7 @@ func TestCalibrateCompareAndGate(t *testing.T) {
 
 	before := u.model.Calls()
 	u.start("calibrate", "labelled.csv", "--detector", "tamgraph-fast", "--threshold", "0.9").exits(0, "0.9 (fitted)")
-	u.start("replay", "labelled.csv", "--detector", "tamgraph-fast", "--correction", "correction.json", "--fail-below", "accuracy=99").exits(0, "100.00", "No model was asked")
+	u.start("replay", "labelled.csv", "--detector", "tamgraph-fast", "--correction", "correction.json", "--fail-below", "accuracy=99").exits(0, "threshold 0.9", "100.00", "No model was asked")
 	if calls := u.model.Calls() - before; calls != 2 {
 		t.Errorf("%d calls, want two probes", calls)
 	}
@@ -84,6 +104,7 @@ func TestCalibrateCompareAndGate(t *testing.T) {
 		t.Errorf("exported %s", rows)
 	}
 	u.start(append(compare, "--fail-below", "macro_f1=90")...).exits(exitFailure, "multi minus", "single has macro_f1")
+	u.start("replay", "labelled.csv", "--model-url", u.model.URL, "--model-url", llmtest.New(t).URL).exits(exitFailure, "different names")
 	u.start("replay", "labelled.csv", "--model", "other", "--correction", "correction.json").exits(exitFailure, "fitted for the model scripted")
 }
 

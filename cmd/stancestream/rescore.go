@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
+	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/internal/app"
 )
 
@@ -24,11 +26,26 @@ Examples:
 }
 
 func (c *rescoreCommand) Run(s *session) error {
-	cfg, err := s.config(&c.Targets, &c.Judge)
+	cfg, err := s.config(&c.Judge)
 	if err != nil {
 		return err
 	}
 	dropSources(&cfg)
+	// The flags change the stored definitions, and do not start from nothing.
+	return s.with(cfg, app.Needs{}, func(reader *app.Service) error {
+		named := len(c.Targets.Target.values) > 0
+		stored, err := reader.StoredTargets(s.ctx, !named)
+		if named || len(cfg.Targets) == 0 {
+			cfg.Targets = append(cfg.Targets, stored...)
+		}
+		if err := errors.Join(err, c.Targets.apply(&cfg)); err != nil {
+			return err
+		}
+		return rescore(s, cfg)
+	})
+}
+
+func rescore(s *session, cfg config.Config) error {
 	return s.with(cfg, judging, func(service *app.Service) error {
 		s.announce(service)
 		rescored, err := service.Rescore(s.ctx, s.runProgress(true))

@@ -102,6 +102,12 @@ func TestFlagsBeatVariablesAndTermsFollowTheirTarget(t *testing.T) {
 	if got := fmt.Sprint(summary.Detector, summary.Targets[0].Judged(), summary.Targets[1].Judged(), len(summary.Targets)); got != "single1 2 2" {
 		t.Errorf("got %s from %+v", got, summary)
 	}
+
+	// A rescore changes the stored definition, terms and all.
+	u.env = append(u.env, "STANCESTREAM_CONFIG=")
+	u.start("rescore", "--target", "Biden", "--describe", "The politician.").exits(0, "of the 2 comments that both judged")
+	u.start("run", "--target", "tsla").exits(0, "no longer followed")
+	u.expect("SELECT target FROM coverage WHERE kind = 'not followed' ORDER BY 1", "Biden\nTesla")
 }
 
 func TestALaterFileFindsAndMovesItsThreads(t *testing.T) {

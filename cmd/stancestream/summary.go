@@ -70,7 +70,7 @@ func (s *session) advise(summary *app.Summary) {
 		s.say("To see why comments were skipped (bots, another language, no text): %s", s.suggestion(summary.Namespace, "status"))
 	}
 	if failed > 0 {
-		s.say("Add --retry-failed to try the failures again. Their reasons: %s", s.suggestion(summary.Namespace, `sql "SELECT * FROM failures"`))
+		s.say("The rescore command tries failures again. Their reasons: %s", s.suggestion(summary.Namespace, `sql "SELECT * FROM failures"`))
 	}
 	if len(summary.Targets) > 0 && summary.Targets[0].Judged() > 0 {
 		s.say("The trend by day: %s", s.suggestion(summary.Namespace, "sql "+trendQuery(summary.Targets[0].Target)))

@@ -34,12 +34,14 @@ type Fit struct {
 	Examples bool   `json:"examples"`
 	Language string `json:"language"`
 
-	// The rest is a record for people.
+	// Threshold is the one that it was fitted at, and becomes Detector's default.
 	Detector  string  `json:"detector"`
 	Threshold float64 `json:"threshold"`
-	Data      string  `json:"data"`
-	Items     int     `json:"items"`
-	Balance   float64 `json:"balance"`
+
+	// The rest is a record for people.
+	Data    string  `json:"data"`
+	Items   int     `json:"items"`
+	Balance float64 `json:"balance"`
 }
 
 // NewFit returns a fit that is for the setup's model and prompts.

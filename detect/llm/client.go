@@ -108,7 +108,7 @@ var errNoChoices = errors.New("the server returned no answer")
 
 func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
 	body := openai.ChatCompletionRequest{
-		Model: c.options.Model, MaxTokens: request.MaxTokens,
+		Model:              c.options.Model,
 		ChatTemplateKwargs: c.dialect.templateArguments, ReasoningEffort: c.dialect.reasoningEffort,
 	}
 	for _, message := range request.Messages {
@@ -116,10 +116,12 @@ func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
 	}
 	if request.Labels != nil {
 		// No grammar: servers differ on whether it acts before the logprobs.
-		body.MaxTokens, body.LogProbs, body.TopLogProbs = 1, true, topLogprobs
+		request.MaxTokens, body.LogProbs, body.TopLogProbs = 1, true, topLogprobs
 	}
 	if c.dialect.completionLimit {
-		body.MaxTokens, body.MaxCompletionTokens = 0, body.MaxTokens
+		body.MaxCompletionTokens = request.MaxTokens
+	} else {
+		body.MaxTokens = request.MaxTokens //nolint:staticcheck // Deprecated, yet the only limit that Ollama reads.
 	}
 	if request.Schema != nil {
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{

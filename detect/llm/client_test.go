@@ -74,7 +74,7 @@ func TestLabelsAreWeighed(t *testing.T) {
 		tokens map[string]float64
 		want   [4]float64
 	}{
-		"variants add up, and a label may be absent": {map[string]float64{"favor": 0.3, " Favor": 0.2, "F": 0.1, "**": 0.2, "again": 0.2}, [4]float64{0.75, 0.25, 0, 0.8}},
+		"variants add up, and a label may be absent": {map[string]float64{"favor": 0.3, "ĠFavor": 0.1, "Favor": 0.1, "F": 0.1, "**": 0.2, "again": 0.2}, [4]float64{0.75, 0.25, 0, 0.8}},
 		"the placeholder is no mass":                 {map[string]float64{"none": 0.5, "against": 0.5, "favor": 0}, [4]float64{0, 0.5, 0.5, 1}},
 		"garbled tokens match nothing":               {map[string]float64{"\ufffd": 0.5, "": 0.2, "æĶ¯": 0.2, "none": 0.1}, [4]float64{0, 0, 1, 0.1}},
 		"prose is no label":                          {map[string]float64{"The": 0.6, "nonetheless": 0.2, "fact": 0.2}, [4]float64{}},

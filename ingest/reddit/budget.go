@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// paddedMinute leaves room for requests that bunch up on their way.
-	paddedMinute = 61 * time.Second
+	// budgetWindow leaves room for requests that bunch up on their way.
+	budgetWindow = 61 * time.Second
 	// maxServerPause bounds what a wrong header can cost.
 	maxServerPause = time.Hour
 )
@@ -26,7 +26,7 @@ type budget struct {
 }
 
 func newBudget(perMinute int, now time.Time) *budget {
-	spacing := paddedMinute / time.Duration(perMinute)
+	spacing := budgetWindow / time.Duration(perMinute)
 	return &budget{spacing: spacing, next: now.Add(spacing)}
 }
 

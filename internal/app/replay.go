@@ -48,7 +48,7 @@ func LoadDataset(ctx context.Context, cfg config.Config, selection Selection, ou
 	case selection.Dir+selection.Split+selection.Release != "":
 		return nil, fmt.Errorf("--data, --split and --release apply to %s and %s, and %q is neither", dataset.MTCSD, dataset.ZSCSD, selection.Name)
 	default:
-		data, err = dataset.ReadFile(ctx, selection.Name, cfg.Files)
+		data, err = dataset.ReadFile(ctx, selection.Name, config.Files{DateOrder: cfg.Files.DateOrder, HTMLEntities: cfg.Files.HTMLEntities, MaxLinkedComments: cfg.Files.MaxLinkedComments})
 	}
 	if err != nil {
 		return nil, err
@@ -113,9 +113,12 @@ func (s *Service) connectAll(ctx context.Context, variants []Variant) ([]*judge,
 			return nil, err
 		}
 	}
-	for _, j := range judges {
+	for i, j := range judges {
 		if err := s.connect(ctx, j); err != nil {
 			return nil, err
+		}
+		if same := slices.IndexFunc(judges[:i], func(k *judge) bool { return k.detector.Identity().ID() == j.detector.Identity().ID() }); same >= 0 {
+			return nil, fmt.Errorf("%q and %q are the same detector on a model of the same name, so they would share their verdicts; serve the models under different names", variants[same].Label, variants[i].Label)
 		}
 	}
 	return judges, nil
@@ -137,8 +140,8 @@ func (s *Service) Calibrate(ctx context.Context, data *Dataset, variant Variant,
 	if err != nil {
 		return nil, err
 	}
-	threshold := variant.Detector.Threshold
-	variant.Detector.Threshold, variant.Detector.Correction = 0, config.NoCorrection
+	threshold := *cmp.Or(variant.Detector.Threshold, new(config.PaperThreshold))
+	variant.Detector.Threshold, variant.Detector.Correction = new(0.0), config.NoCorrection
 	judges, err := s.connectAll(ctx, []Variant{variant})
 	if err != nil {
 		return nil, err

@@ -54,6 +54,9 @@ func (s *Service) Rescore(ctx context.Context, onProgress func(Progress)) (*Resc
 	if err := group.Wait(); !errors.Is(err, errFinished) {
 		return nil, err
 	}
+	if err := s.Store.Purge(ctx); err != nil {
+		return nil, err
+	}
 	choices, err := s.Store.Choices(ctx)
 	if err != nil {
 		return nil, err

@@ -126,13 +126,40 @@ func TestViewsHideTextBeforeAnyPurgeAndARunningWorkerFollows(t *testing.T) {
 	s.await("SELECT turns_visited FROM stances WHERE comment_id = 'b'", "['p']")
 }
 
+// read is the comment as a live source has just seen it.
+func read(c stancestream.Comment, lifetime time.Duration) stancestream.Comment {
+	c.ReadAt, c.ExpiresAt = time.Now(), time.Now().Add(lifetime)
+	return c
+}
+
+func TestWhatExpiredWhilePendingIsJudgedOnceRestored(t *testing.T) {
+	s := newSystem(t)
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer { <-call.Done; return sure }))
+	post, reply := comment("p", "", "Tesla"), comment("a", "p", "agreed")
+	stop := s.start()
+	s.ingest(batchOf(read(post, time.Hour), read(reply, time.Hour)))
+	s.await("SELECT kind, comments FROM coverage", "pending\t2")
+	s.ingest(batchOf(read(post, -time.Second)))
+	s.await("SELECT kind, comments FROM coverage ORDER BY 1", "pending\t1\nskipped\t1")
+	stop()
+
+	s.model.Script(echoing)
+	s.run()
+	const verdicts = "SELECT comment_id, turns_visited, incomplete FROM stances ORDER BY 1"
+	s.expect(verdicts, "a\t[]\ttrue")
+	s.run(scripted{batchOf(read(post, time.Hour))})
+	s.expect(verdicts, "a\t['p']\tfalse\np\t[]\tfalse")
+
+	// A new definition cannot be applied to expired text, and must say so.
+	s.run(scripted{batchOf(read(post, -time.Second), read(reply, -time.Second))})
+	s.cfg.Targets[0].Exclude = []string{"Nikola Tesla"}
+	s.run()
+	s.expect("SELECT kind, reason, comments FROM coverage", "skipped\ttext expired\t2")
+}
+
 func TestExpiredTextIsPurgedAndItsVerdictsStay(t *testing.T) {
 	s := newSystem(t)
 	s.model.Script(echoing)
-	read := func(c stancestream.Comment, lifetime time.Duration) stancestream.Comment {
-		c.ReadAt, c.ExpiresAt = time.Now(), time.Now().Add(lifetime)
-		return c
-	}
 	parent := comment("a", "p", secret)
 	s.run(scripted{batchOf(read(comment("p", "", "Tesla"), time.Hour), read(parent, time.Hour), read(comment("b", "a", "agreed"), time.Hour))})
 	s.text("OPTIMIZE TABLE stored_comments FINAL")

@@ -269,9 +269,9 @@ func TestRescoringRunsBehindLiveCommentsAndSwitchesBothWays(t *testing.T) {
 }
 
 func TestAHigherThresholdCostsNoModelTime(t *testing.T) {
-	s := newSystem(t, func(c *config.Config) { c.Detector.Threshold = 0 })
+	s := newSystem(t, func(c *config.Config) { c.Detector.Threshold = new(0.0) })
 	s.run(scripted{thread(20)})
-	s.cfg.Detector.Threshold = 1.1
+	s.cfg.Detector.Threshold = new(1.1)
 	before := s.model.Calls()
 	s.rescore()
 	s.switchTo(app.SwitchNew)
@@ -280,4 +280,30 @@ func TestAHigherThresholdCostsNoModelTime(t *testing.T) {
 	}
 	s.expect("SELECT count(), sum(length(turns_visited)) FROM stances", "20\t0")
 	s.expect("SELECT count(), sum(length(turns_visited)) FROM all_stances", "40\t19")
+}
+
+func TestAFileIsFinishedBesideAnotherWorkerAndALiveBacklog(t *testing.T) {
+	s := newSystem(t, func(c *config.Config) { c.Model.Concurrency, c.Detector.Name = 32, "single" })
+	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer {
+		if strings.Contains(call.Prompt, "endless") {
+			<-call.Done
+		}
+		return llmtest.Answer{Tokens: map[string]float64{"Well": 1}}
+	}))
+	var file ingest.Batch
+	for i := range 20 {
+		file.Comments = append(file.Comments, stancestream.Comment{Source: "file", ThreadID: fmt.Sprint(i), ID: fmt.Sprint(i), Text: "Tesla"})
+	}
+	s.start()
+	s.ingest(file)
+	s.await("SELECT count() FROM failures", "20")
+	s.runWith(app.RunOptions{RetryFailed: true})
+
+	stream := batchOf(comment("p", "", "endless Tesla"))
+	stream.Health = []stancestream.SourceHealth{{Source: "test", State: stancestream.SourceOK}}
+	s.ingest(stream)
+	if summary := s.run(scripted{file}); summary.Targets[0].Failed != 20 {
+		t.Errorf("got %+v", summary)
+	}
+	s.await("SELECT comments FROM coverage WHERE kind = 'pending'", "1")
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stancestream/stancestream/config"
 )
@@ -59,6 +60,8 @@ log.dirs=%[3]s
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
 group.initial.rebalance.delay.ms=0
+log.retention.check.interval.ms=500
+log.initial.task.delay.ms=0
 `, address, controller, filepath.Join(dir, "data")), 0o600))
 	java := func(args ...string) *exec.Cmd {
 		return exec.CommandContext(t.Context(), "java", append([]string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(tool(t, "TEST_KAFKA_JARS"), "*")}, args...)...)
@@ -81,6 +84,14 @@ func TestApacheKafka(t *testing.T) {
 		return func(c *config.Config) { c.Kafka.Brokers, c.Namespace = []string{address}, namespace }
 	}
 	t.Run("the oracle", func(t *testing.T) { checkAgainstOracle(t, 1, on("oracle")) })
+
+	t.Run("retention", func(t *testing.T) {
+		s := newSystem(t, on("retention"), func(c *config.Config) { c.Kafka.Retention = config.Duration(time.Millisecond) })
+		s.ingest(thread(10))
+		s.awaitStored() // No worker runs, so only retention can empty the topic.
+		s.start()
+		s.await("SELECT reason LIKE '%removed 10 events%' FROM coverage WHERE kind = 'gap'", "1")
+	})
 
 	s := newSystem(t, on("restart"), func(c *config.Config) { c.Detector.Name = "single" })
 	s.start()

@@ -55,7 +55,7 @@ type trimmer struct {
 	groups  sync.Map
 }
 
-func (t *trimmer) noteGroup(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive,staticcheck // kfake's signature.
+func (t *trimmer) noteGroup(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature.
 	t.cluster.KeepControl()
 	if commit, ok := request.(*kmsg.OffsetCommitRequest); ok {
 		t.groups.Store(commit.Group, true)

@@ -72,3 +72,13 @@ func TestNothingIsFittedOnATestSplitOrTooFewItems(t *testing.T) {
 		t.Error("the test split is accepted")
 	}
 }
+
+func TestAPerfectResultIs100WhicheverStancesOccur(t *testing.T) {
+	got := eval.Score("", []eval.Row{
+		{Target: "A", Gold: stancestream.Favor, Predicted: stancestream.Favor},
+		{Target: "B", Gold: stancestream.None, Predicted: stancestream.None},
+	})
+	if got.Metrics != (eval.Metrics{Accuracy: 100, MacroF1: 100, FAvg: 100}) {
+		t.Errorf("got %+v", got.Metrics)
+	}
+}

@@ -112,7 +112,7 @@ func gather(ctx context.Context, pages <-chan page, notBefore time.Time) (events
 		select {
 		case p := <-pages:
 			events.Comments, events.Erasures = append(events.Comments, p.Comments...), append(events.Erasures, p.Erasures...)
-			next[p.partition], bytes = p.next, bytes+p.bytes
+			next[p.partition], bytes, events.Lost = p.next, bytes+p.bytes, events.Lost+p.Lost
 			if due == nil {
 				due = time.After(max(time.Until(notBefore), gatherWindow))
 			}

@@ -13,6 +13,8 @@ import (
 type Events struct {
 	Comments []stancestream.Comment
 	Erasures []stancestream.Erasure
+	// Lost counts the events that retention removed before they were consumed.
+	Lost int64
 }
 
 // event is one Kafka message, in CBOR. A key keeps its meaning for good; new

@@ -29,7 +29,7 @@ func (t *Topic) read(ctx context.Context, partition int, offset int64, pages cha
 		if err != nil {
 			return err
 		}
-		if offset = p.next; p.bytes > 0 {
+		if offset = p.next; p.bytes > 0 || p.Lost > 0 {
 			select {
 			case pages <- p:
 			case <-ctx.Done():
@@ -84,9 +84,9 @@ func (t *Topic) rewind(ctx context.Context, partition int, offset int64) (page, 
 	if err != nil {
 		return page{}, err
 	}
-	first := spans[partition].first
-	if offset >= 0 && offset < first {
-		t.options.Log.Error("Kafka's retention removed events before any worker stored them", "partition", partition, "events", first-offset)
+	p := page{partition: partition, next: spans[partition].first}
+	if !t.options.KeepsUnread {
+		p.Lost = max(p.next-max(offset, 0), 0)
 	}
-	return page{partition: partition, next: first}, nil
+	return p, nil
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 )
+
+const storedPoll = 50 * time.Millisecond
 
 // span is a partition's first offset, and the one after its last.
 type span struct{ first, end int64 }
@@ -32,15 +35,41 @@ func (t *Topic) bounds(ctx context.Context, partitions int) ([]span, error) {
 }
 
 // Lag counts the events that no worker has stored yet.
-func (t *Topic) Lag(ctx context.Context) (int64, error) {
-	return persist(ctx, t, func() (lag int64, err error) {
+func (t *Topic) Lag(ctx context.Context) (lag int64, err error) {
+	unstored, err := t.unstored(ctx)
+	for _, span := range unstored {
+		lag += span.end - span.first
+	}
+	return lag, err
+}
+
+// AwaitStored returns once workers have stored the events that are in the topic now.
+func (t *Topic) AwaitStored(ctx context.Context) error {
+	goal, err := t.unstored(ctx)
+	for partition, now := 0, goal; err == nil && partition < len(goal); {
+		if now[partition].first >= min(goal[partition].end, now[partition].end) {
+			partition++
+			continue
+		}
+		select {
+		case <-time.After(storedPoll):
+			now, err = t.unstored(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+func (t *Topic) unstored(ctx context.Context) ([]span, error) {
+	return persist(ctx, t, func() ([]span, error) {
 		all := make([]int, t.partitions)
 		for partition := range all {
 			all[partition] = partition
 		}
 		commits, err := t.client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: t.options.Name, Topics: map[string][]int{t.options.Name: all}})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		committed := map[int]int64{}
 		for _, commit := range commits.Topics[t.options.Name] {
@@ -48,16 +77,15 @@ func (t *Topic) Lag(ctx context.Context) (int64, error) {
 			commits.Error = cmp.Or(commits.Error, commit.Error)
 		}
 		if commits.Error != nil && !isUnknownGroup(commits.Error) {
-			return 0, commits.Error
+			return nil, commits.Error
 		}
 		spans, err := t.bounds(ctx, t.partitions)
 		for partition, span := range spans {
 			if next := committed[partition]; next > span.first && next <= span.end {
-				span.first = next
+				spans[partition].first = next
 			}
-			lag += span.end - span.first
 		}
-		return lag, err
+		return spans, err
 	})
 }
 
@@ -68,13 +96,14 @@ func (t *Topic) Workers(ctx context.Context) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		members := 0
 		for _, group := range response.Groups {
 			if group.Error != nil && !isUnknownGroup(group.Error) {
 				return 0, fmt.Errorf("describe the consumer group: %w", group.Error)
 			}
-			return len(group.Members), nil
+			members += len(group.Members)
 		}
-		return 0, nil
+		return members, nil
 	})
 }
 

@@ -36,7 +36,9 @@ type Options struct {
 	Partitions int
 	// Settings are topic configs, such as retention.ms.
 	Settings map[string]string
-	Log      *slog.Logger
+	// KeepsUnread says that the broker removes only committed events, so that none can be lost.
+	KeepsUnread bool
+	Log         *slog.Logger
 }
 
 // Topic is one namespace's topic and consumer group. It is safe for concurrent use.

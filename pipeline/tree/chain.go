@@ -83,6 +83,7 @@ func (t *Tree) chain(n *node) (*stancestream.Chain, stancestream.Version) {
 	chain.Ancestors = make([]*stancestream.Comment, 0, len(turns)-1)
 	for _, turn := range turns {
 		version.Content += turn.revision
+		version.Reads += turn.comment.DigestTerm(0)
 		if turn.comment.Expired {
 			version.Expired++
 			chain.Incomplete = true

@@ -90,7 +90,7 @@ func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
 				}
 				for chain, version := range replies.Changes() {
 					was, now := seen[chain.Comment.ID], state{describe(chain), version}
-					if was != now && version.Compare(was.version) <= 0 {
+					if was != now && version.Content <= was.version.Content {
 						t.Fatalf("from %v to %v", was, now)
 					}
 					seen[chain.Comment.ID] = now

@@ -25,10 +25,12 @@ ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (source, thread_id, comment_id)
 SETTINGS index_granularity = 1024;
 
--- Every deletion, for good. thread_id is set on the rows that tell a thread's worker about one.
+-- Every deletion, for good. A row with a thread_id tells that thread's worker about it.
 CREATE TABLE IF NOT EXISTS stored_erasures
 (
     kind      Enum8('comment' = 1, 'author' = 2, 'thread' = 3),
+    -- It came as a row of stored_comments, which hides the comment by itself.
+    tombstone Bool,
     source    LowCardinality(String),
     key       String,
     thread_id String,
@@ -36,7 +38,7 @@ CREATE TABLE IF NOT EXISTS stored_erasures
     INDEX recent noted_at TYPE minmax
 )
 ENGINE = ReplacingMergeTree
-ORDER BY (kind, source, key, thread_id);
+ORDER BY (kind, tombstone, source, key, thread_id);
 
 CREATE TABLE IF NOT EXISTS stored_outcomes
 (
@@ -52,6 +54,7 @@ CREATE TABLE IF NOT EXISTS stored_outcomes
     depth              UInt32,
     incomplete         Bool,
     version            UInt64,
+    reads              UInt64,
     expired_turns      UInt8,
     state              Enum8('pending' = 1, 'unmatched' = 2, 'skipped' = 3, 'failed' = 4, 'judged' = 5),
     reason             LowCardinality(String),
@@ -71,7 +74,7 @@ CREATE TABLE IF NOT EXISTS stored_outcomes
     -- Three to a step: favor, against, none, as the model gave them.
     step_probabilities Array(Float64),
     decided_at         DateTime64(3, 'UTC'),
-    precedence         UInt128 MATERIALIZED bitShiftLeft(toUInt128(version), 16) + toUInt16((255 - expired_turns) * 256 + toUInt8(state))
+    precedence         UInt128 MATERIALIZED bitShiftLeft(toUInt128(version), 64) + reads * 8 + toUInt8(state)
 )
 ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (target, detector_id, definition, source, thread_id, comment_id)

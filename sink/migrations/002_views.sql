@@ -5,7 +5,7 @@ SELECT
     source, thread_id, comment_id, parent_id, community, language, boilerplate,
     created_at, edited_at, read_at, expires_at,
     c.deleted
-        OR (source, comment_id) IN (SELECT source, key FROM stored_erasures WHERE kind = 'comment')
+        OR (source, comment_id) IN (SELECT source, key FROM stored_erasures WHERE kind = 'comment' AND NOT tombstone)
         OR (source, c.author) IN (SELECT source, key FROM stored_erasures WHERE kind = 'author') AS gone,
     NOT gone AND ifNull(expires_at <= now64(3), false) AS expired,
     if(gone OR expired, '', c.text) AS visible_text,
@@ -76,6 +76,10 @@ UNION ALL
 SELECT toString(state), source, community, '', reason, NULL, reported_at, NULL
 FROM stored_health FINAL
 WHERE state IN ('parked', 'failing')
+UNION ALL
+SELECT 'not followed', '', '', name, 'a later run named other targets, so newer comments are not judged', NULL, NULL, NULL
+FROM current_targets
+WHERE NOT active
 UNION ALL
 SELECT 'dropped', key, '', '', reason, NULL, saved_at, rows
 FROM stored_checkpoints FINAL

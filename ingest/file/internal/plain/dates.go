@@ -115,17 +115,18 @@ func (d *Dates) parseNumeric(parts []string, line int) (Stamp, error) {
 	}
 	monthFirst, monthErr := read(first, second)
 	dayFirst, dayErr := read(second, first)
+	fitsMonthFirst, fitsDayFirst := monthErr == nil, dayErr == nil
 	switch {
-	case monthErr != nil && dayErr != nil:
+	case !fitsMonthFirst && !fitsDayFirst:
 		return Stamp{}, monthErr
-	case d.given == config.DayFirst && dayErr != nil, d.given == config.MonthFirst && monthErr != nil:
+	case d.given == config.DayFirst && !fitsDayFirst, d.given == config.MonthFirst && !fitsMonthFirst:
 		return Stamp{}, fmt.Errorf("is not in the date order %s; correct the date or the option", d.given)
 	case d.given == config.MonthFirst, monthFirst.Equal(dayFirst):
 		return StampOf(monthFirst), nil
-	case d.given == config.DayFirst, monthErr != nil:
+	case d.given == config.DayFirst, !fitsMonthFirst:
 		noteFirst(&d.dayFirstLine, line)
 		return StampOf(dayFirst), nil
-	case dayErr != nil:
+	case !fitsDayFirst:
 		noteFirst(&d.monthFirstLine, line)
 		return StampOf(monthFirst), nil
 	}
