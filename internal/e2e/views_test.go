@@ -119,3 +119,18 @@ func TestBlueskyFromFirehoseToVerdictsAndStatus(t *testing.T) {
 		return status.Sources[0].State == string(stancestream.SourceFailing) && status.Workers == 1
 	})
 }
+
+func TestAnAnswerThatFlipsOnRedeliveryCountsOnce(t *testing.T) {
+	s := newSystem(t)
+	s.model.Script(stances(func(llmtest.Call) llmtest.Answer { return sure }))
+	s.run(scripted{thread(1)})
+	detector := pipeline.Describe(s.open(everything).Detector)
+	outcomes, err := s.reader.Store.Outcomes(t.Context(), sink.NewWork(detector.ID, s.cfg.Targets))
+	check(t, err)
+
+	s.text("SYSTEM STOP MERGES stored_outcomes")
+	outcomes[0].Verdict.Probabilities = stancestream.Probabilities{0.1, 0.8, 0.1}
+	check(t, s.reader.Store.WriteResults(t.Context(), detector, sink.Results{Outcomes: outcomes}))
+	s.expect("SELECT uniqExact(stance) FROM stored_outcomes WHERE state = 'judged'", "2")
+	s.expect("SELECT judged, favor + against FROM stance_trend(target = 'Tesla', bucket = 'day')", "1\t1")
+}
