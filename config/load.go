@@ -88,7 +88,7 @@ func (c *Config) Parse(text string) error {
 	case !utf8.ValidString(text):
 		return errors.New("it is not UTF-8; save it as UTF-8")
 	}
-	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), 0)
+	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return fmt.Errorf("line %d: %s", syntax.GetToken().Position.Line, syntax.GetMessage())
 	} else if err != nil {

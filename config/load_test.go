@@ -56,6 +56,7 @@ func TestSpellingsOfOneConfigAgree(t *testing.T) {
 	for name, yaml := range map[string]string{
 		"clean":   clean,
 		"windows": "\ufeff" + strings.ReplaceAll("---\n# mine\n\n"+clean, "\n", "\r\n"),
+		"pasted":  strings.ReplaceAll(clean, " ", "\u00a0"),
 		"typed": `Kafka: {Brokers: "a:9092, b:9092", retention: 2 days}
 model: {name: qwen, API-Key: 0123}
 detector: bm25:query=target:examples=No
@@ -67,6 +68,14 @@ targets:
 	} {
 		if got, err := load(t, yaml); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v\nwant %+v", name, got, err, want)
+		}
+	}
+}
+
+func TestADateWithOneReadingIsAccepted(t *testing.T) {
+	for spelled, want := range map[string]string{"2026-03-31": "03-31", "31.03.2026": "03-31", "3/31/2026": "03-31", "03/03/2026": "03-03", "March 31, 2026": "03-31"} {
+		if cfg, err := load(t, "files:\n  since: "+spelled); err != nil || cfg.Files.Since.At.Format(time.DateTime) != "2026-"+want+" 00:00:00" {
+			t.Errorf("%s: got %v, %v", spelled, cfg.Files.Since.At, err)
 		}
 	}
 }

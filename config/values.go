@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,12 +70,20 @@ func (m *Moment) UnmarshalText(text []byte) error {
 		*m = Moment{Ago: time.Duration(ago)}
 		return nil
 	}
-	spelled := strings.TrimSpace(string(text))
-	_, ambiguous := dateparse.ParseStrict(spelled)
-	at, err := dateparse.ParseIn(spelled, time.UTC)
-	if ambiguous != nil || err != nil {
+	// A date that starts with its day or month is clear if only one reading is possible.
+	var readings []time.Time
+	for _, order := range []string{"$3-$1-$2", "$3-$2-$1"} {
+		spelled := numericDate.ReplaceAllString(strings.TrimSpace(string(text)), order)
+		_, ambiguous := dateparse.ParseStrict(spelled)
+		if at, err := dateparse.ParseIn(spelled, time.UTC); ambiguous == nil && err == nil {
+			readings = append(readings, at.UTC())
+		}
+	}
+	if len(slices.CompactFunc(readings, time.Time.Equal)) != 1 {
 		return fmt.Errorf("%q is not a clear date; write it like 2026-03-31, or like 7d for seven days ago", text)
 	}
-	*m = Moment{At: at.UTC()}
+	*m = Moment{At: readings[0]}
 	return nil
 }
+
+var numericDate = regexp.MustCompile(`^(\d\d?)[./-](\d\d?)[./-](\d{4})`)

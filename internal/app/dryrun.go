@@ -16,17 +16,18 @@ import (
 // assumedCallTime stands in for a server's speed, since a dry run asks it nothing.
 const assumedCallTime = time.Second
 
-// typicalCost is a comment's cost on MT-CSD with the embedded model on two cores; docs/results.md has the method.
+// typicalCost is a comment's rough cost with the embedded model on two cores. It
+// follows docs/results.md; bm25 and cot are guesses from the length of their prompts.
 var typicalCost = map[string]struct {
 	calls float64
 	time  time.Duration
 }{
-	tamgraph.FastMethod:     {calls: 4, time: 3 * time.Second},
+	tamgraph.FastMethod:     {calls: 2, time: 1500 * time.Millisecond},
+	tamgraph.Method:         {calls: 10, time: 30 * time.Second},
 	baseline.Single:         {calls: 1, time: time.Second},
 	baseline.Multi:          {calls: 1, time: 2 * time.Second},
 	baseline.BM25:           {calls: 1, time: 2 * time.Second},
 	baseline.ChainOfThought: {calls: 2, time: 10 * time.Second},
-	tamgraph.Method:         {calls: 8, time: 30 * time.Second},
 }
 
 // Estimate is what a run on some files would do.
@@ -76,7 +77,7 @@ func DryRun(ctx context.Context, cfg config.Config, sources Sources, output Outp
 		estimate.Targets, estimate.Verdicts = append(estimate.Targets, selected), estimate.Verdicts+selected.Matched-selected.Skipped
 	}
 	cost := typicalCost[cfg.Detector.Name]
-	estimate.Basis = fmt.Sprintf("%s at %v a comment, as measured for the default model on two cores", cfg.Detector.Name, cost.time)
+	estimate.Basis = fmt.Sprintf("%s, assuming %v a comment for the default model on two cores", cfg.Detector.Name, cost.time)
 	if cfg.Model.URL != "" {
 		cost.time = time.Duration(cost.calls*float64(assumedCallTime)) / time.Duration(cfg.Model.Concurrency)
 		estimate.Basis = fmt.Sprintf("%s, assuming that the server answers a call in %v, %d at a time", cfg.Detector.Name, assumedCallTime, cfg.Model.Concurrency)
