@@ -22,6 +22,7 @@ import (
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect"
+	"github.com/stancestream/stancestream/ingest"
 	"github.com/stancestream/stancestream/pipeline/transport"
 	"github.com/stancestream/stancestream/sink"
 )
@@ -224,11 +225,4 @@ func send[T any](ctx context.Context, to chan<- T, value T) error {
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+var pause = ingest.SystemClock{}.Sleep

@@ -163,7 +163,7 @@ func TestCtrlCStopsCleanlyAndARunGoesOn(t *testing.T) {
 	stalled := u.stallAfter(31)
 	run := u.start("run", "--file", "rows.csv", "--target", "Tesla", "--concurrency", "1")
 	eventually(t, "the model stalls", stalled)
-	u.expect("SELECT count() FROM comments", "100")
+	eventually(t, "sql sees the comments of the running command", func() bool { return u.sql("SELECT count() FROM comments") == "100" })
 	if err := run.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
@@ -192,8 +192,8 @@ func TestKill9LosesNothing(t *testing.T) {
 		partitions, _ := filepath.Glob(filepath.Join(u.dir, "data", "kafka", "partitions", "*"))
 		return len(partitions) > 0 && len(segments) == 0
 	})
-	_ = run.Process.Kill() // Its exit code is checked next.
 	u.killHost("kafka")
+	_ = run.Process.Kill() // Its exit code is checked next.
 	run.exits(-1)
 	u.awaitNoServers()
 

@@ -23,7 +23,7 @@ var typicalCost = map[string]struct {
 	time  time.Duration
 }{
 	tamgraph.FastMethod:     {calls: 2, time: 1500 * time.Millisecond},
-	tamgraph.Method:         {calls: 10, time: 30 * time.Second},
+	tamgraph.Method:         {calls: 8, time: 20 * time.Second},
 	baseline.Single:         {calls: 1, time: time.Second},
 	baseline.Multi:          {calls: 1, time: 2 * time.Second},
 	baseline.BM25:           {calls: 1, time: 2 * time.Second},
