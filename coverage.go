@@ -16,10 +16,9 @@ type SourceState string
 
 // A parked community is refused for good (private, banned, unknown); a failing one is being retried.
 const (
-	SourceOK       SourceState = "ok"
-	SourceFailing  SourceState = "failing"
-	SourceParked   SourceState = "parked"
-	SourceFinished SourceState = "finished"
+	SourceOK      SourceState = "ok"
+	SourceFailing SourceState = "failing"
+	SourceParked  SourceState = "parked"
 )
 
 // SourceHealth is a source's report on itself, or on one of its communities.

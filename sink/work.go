@@ -24,7 +24,7 @@ func (w Work) sources() string {
 	if w.LiveWithin == 0 {
 		return "true"
 	}
-	return fmt.Sprintf(`source NOT IN (SELECT source FROM stored_health WHERE state != 'finished' AND reported_at > now() - %d)`, int(w.LiveWithin.Seconds()))
+	return fmt.Sprintf(`source NOT IN (SELECT source FROM stored_health WHERE reported_at > now() - %d)`, int(w.LiveWithin.Seconds()))
 }
 
 // NewWork names the work of a detector on at least one target.

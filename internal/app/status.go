@@ -64,7 +64,7 @@ func (s *Service) Status(ctx context.Context) (status *Status, err error) {
 	reports, err := s.Store.Health(ctx)
 	for _, report := range reports {
 		source := SourceStatus{report.Source, report.Community, report.State, report.Reason, time.Now().Add(-report.Age).UTC().Truncate(time.Second)}
-		if report.Age > silentAfter && report.State != string(stancestream.SourceFinished) {
+		if report.Age > silentAfter {
 			source.State = SourceSilent
 		}
 		status.Sources = append(status.Sources, source)
