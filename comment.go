@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -121,6 +122,16 @@ func (c *Comment) Validate() error {
 		}
 	}
 	return nil
+}
+
+// TextKey recognises a comment in a copy with other ids, spacing or punctuation, such as an export.
+func TextKey(text string) uint32 {
+	return uint32(xxhash.Sum64String(strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)))
 }
 
 // IsRemovalMarker reports whether text is what Reddit leaves in place of a removed comment.

@@ -39,6 +39,9 @@ type Outcome struct {
 	CreatedAt  time.Time
 	Depth      int
 	Incomplete bool
+	// AuthorHash and Revision are the comment's own. They are written for trends, and not read back.
+	AuthorHash string
+	Revision   uint64
 
 	Version Version
 	State   State

@@ -51,6 +51,8 @@ type Config struct {
 	Detector   Detector   `yaml:"detector"`
 	Pipeline   Pipeline   `yaml:"pipeline"`
 	Downloads  Downloads  `yaml:"downloads"`
+	Dashboard  Dashboard  `yaml:"dashboard"`
+	Alerts     Alerts     `yaml:"alerts"`
 
 	Targets []stancestream.Target `yaml:"targets"`
 	Files   Files                 `yaml:"files"`
@@ -113,6 +115,7 @@ func Default() Config {
 		Detector:  defaultDetector(),
 		Pipeline:  Pipeline{FlushInterval: Duration(defaultFlushInterval), PurgeInterval: Duration(defaultPurgeInterval)},
 		Downloads: Downloads{Models: "https://huggingface.co", Datasets: "https://raw.githubusercontent.com"},
+		Alerts:    Alerts{MinShift: defaultMinShift},
 		Reddit:    DefaultReddit(), Bluesky: DefaultBluesky(),
 	}
 }
@@ -140,7 +143,7 @@ func (c *Config) Validate() error {
 			return errors.New("--kafka takes host:port, or several with commas between them, such as localhost:9092")
 		}
 	}
-	return cmp.Or(c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate())
+	return cmp.Or(c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate(), c.Dashboard.validate(), c.Alerts.validate())
 }
 
 func (c *Config) validateTargets() error {

@@ -73,5 +73,5 @@ func (l *ledger) results(definitions []string) sink.Results {
 func Describe(detector detect.Detector) sink.Detector {
 	identity := detector.Identity()
 	encoded, _ := json.Marshal(identity) // Settings are plain, validated values.
-	return sink.Detector{ID: identity.ID(), Method: identity.Method, Model: identity.Model, Identity: string(encoded)}
+	return sink.Detector{ID: identity.ID(), Method: identity.Method, Model: identity.Model, Identity: string(encoded), FittedOn: identity.FittedOn}
 }

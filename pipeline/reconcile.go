@@ -75,7 +75,13 @@ func (r *router) route(t *thread, change func(*thread)) {
 // settle records a decided outcome, and queues it if it needs the model.
 func (r *router) settle(t *thread, job *job, chain *stancestream.Chain, outcome *stancestream.Outcome) {
 	key, pending := keyOf(outcome), outcome.State == stancestream.Pending
-	if known := t.outcomes[key.outcomeKey]; !pending || known == nil || known.Version != outcome.Version {
+	outcome.AuthorHash, outcome.Revision = chain.Comment.AuthorHash, chain.Comment.Revision()
+	known := t.outcomes[key.outcomeKey]
+	if known != nil {
+		// The day is part of a vote's key, so an edit that moved it would count twice.
+		outcome.CreatedAt = known.CreatedAt
+	}
+	if !pending || known == nil || known.Version != outcome.Version {
 		t.outcomes[key.outcomeKey] = outcome
 		r.ledger.record(outcome)
 	}

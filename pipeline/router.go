@@ -195,7 +195,11 @@ func (r *router) readNotices(ctx context.Context) error {
 
 func (r *router) flush(ctx context.Context) error {
 	started := time.Now()
-	if err := r.store.WriteResults(ctx, r.detector, r.ledger.results(r.work.Definitions)); err != nil {
+	results := r.ledger.results(r.work.Definitions)
+	if err := r.store.WriteVotes(ctx, r.detector.ID, results.Outcomes); err != nil {
+		return err
+	}
+	if err := r.store.WriteResults(ctx, r.detector, results); err != nil {
 		return err
 	}
 	r.ledger = newLedger(started)

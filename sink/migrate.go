@@ -30,16 +30,32 @@ func (s *Store) migrate(ctx context.Context) error {
 	if int(applied) > len(files) {
 		return fmt.Errorf("its schema is version %d and this program knows up to %d; upgrade stancestream", applied, len(files))
 	}
-	for i, file := range files[applied:] {
+	if int(applied) == len(files) {
+		return nil
+	}
+	for _, file := range files[applied:] {
 		script, err := migrations.ReadFile("migrations/" + file.Name())
 		if err != nil {
 			return err
 		}
-		record := fmt.Sprintf("INSERT INTO stored_migrations SELECT %d", int(applied)+i+1)
-		for sql := range strings.SplitSeq(string(script)+record, ";\n") {
-			if err := s.conn.Exec(ctx, sql); err != nil {
-				return fmt.Errorf("apply %s: %s", file.Name(), brief(err))
-			}
+		if err := s.apply(ctx, file.Name(), string(script)); err != nil {
+			return err
+		}
+	}
+	script, err := viewScript()
+	if err != nil {
+		return err
+	}
+	return s.apply(ctx, "the views", fmt.Sprintf("%s\nINSERT INTO stored_migrations SELECT %d", script, len(files)))
+}
+
+func (s *Store) apply(ctx context.Context, name, script string) error {
+	for sql := range strings.SplitSeq(script, ";\n") {
+		if strings.TrimSpace(sql) == "" {
+			continue
+		}
+		if err := s.conn.Exec(ctx, sql); err != nil {
+			return fmt.Errorf("apply %s: %s", name, brief(err))
 		}
 	}
 	return nil

@@ -26,6 +26,10 @@ var purges = []struct{ table, action, condition string }{
 	{"stored_comments", "UPDATE text = ''", `notEmpty(text) AND (expires_at <= now64(3) OR (source, comment_id) IN (` + expired + `))`},
 	{"stored_evidence", "DELETE", inErasedThread + ` OR ` + isErased + ` OR (source, earlier_id) IN ` + textless + ` OR (source, reply_id) IN ` + textless},
 	{"stored_outcomes", "DELETE", inErasedThread + ` OR ` + isErased},
+	{"stored_votes", "DELETE", inErasedThread + ` OR ` + isErased},
+	// The item stays known, so that a sheet which has it can still come back.
+	{"stored_samples", "UPDATE text_key = 0, revision = 0", `revision != 0 AND (` + inErasedThread + ` OR ` + isErased + `)`},
+	{"stored_overrules", "DELETE", inErasedThread + ` OR ` + isErased},
 }
 
 // Purge removes deleted and expired text, which the views already hide, from

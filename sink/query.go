@@ -10,8 +10,8 @@ import (
 )
 
 // Query runs a user's SQL once and copies the result, in a ClickHouse format, to out.
-func (s *Store) Query(ctx context.Context, sql, format string, out io.Writer) error {
-	result, err := s.conn.QueryFormat(ctx, format, strings.TrimRight(sql, "; \t\r\n"))
+func (s *Store) Query(ctx context.Context, sql, format string, out io.Writer, args ...any) error {
+	result, err := s.conn.QueryFormat(ctx, format, strings.TrimRight(sql, "; \t\r\n"), args...)
 	if errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
 		return errors.New("ClickHouse renders formats over HTTP only; give sql the server's http:// or https:// address with --clickhouse")
 	}

@@ -35,7 +35,10 @@ const (
 )
 
 // lastingCodes are the errors that waiting cannot mend: a wrong schema, query or login.
-var lastingCodes = []int32{16, 36, 43, 46, 47, 53, codeUnknownTable, 62, codeUnknownDatabase, 164, 184, 194, 215, 497, codeAuthentication}
+var lastingCodes = []int32{
+	6, 8, 10, 16, 36, 38, 41, 42, 43, 44, 46, 47, 48, 49, 53, codeUnknownTable, 62, 69, 70, codeUnknownDatabase,
+	164, 179, 184, 190, 194, 207, 215, 349, 386, 395, 456, 497, codeAuthentication,
+}
 
 // ErrNoNamespace means that Open found no database and was told not to create one.
 var ErrNoNamespace = errors.New("holds nothing yet")

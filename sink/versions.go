@@ -53,6 +53,15 @@ func (s *Store) Versions(ctx context.Context) ([]Version, error) {
 	})
 }
 
+// ShownVersion returns the definition and detector that the views show for a target.
+func (s *Store) ShownVersion(ctx context.Context, name string) (target stancestream.Target, d Detector, err error) {
+	err = s.one(ctx, statement{name: "read a target", args: []any{name}, sql: `
+		SELECT t.spec, t.detector_id, d.method, d.model, d.identity
+		FROM current_targets AS t LEFT ANY JOIN stored_detectors AS d ON d.detector_id = t.detector_id WHERE t.name = ?`,
+	}, targetScanner{&target}, &d.ID, &d.Method, &d.Model, &d.Identity)
+	return target, d, err
+}
+
 func encodeTarget(target *stancestream.Target) string {
 	spec, _ := json.Marshal(target) // A valid target always encodes.
 	return string(spec)

@@ -33,6 +33,11 @@ type commands struct {
 	Calibrate calibrateCommand `cmd:"" help:"Fit a correction of the model's probabilities to labelled comments, and sweep the threshold."`
 	Rescore   rescoreCommand   `cmd:"" help:"Judge stored comments with a new detector or definition, and compare."`
 	Switch    switchCommand    `cmd:"" help:"List the versions of each target's verdicts, or choose which the views show."`
+	Trends    trendsCommand    `cmd:"" help:"Draw a target's trend in the terminal."`
+	Serve     serveCommand     `cmd:"" help:"Serve the dashboard, and send alerts."`
+	Audit     auditCommand     `cmd:"" help:"Label a random sample, to measure the model and correct its shares."`
+	Overrule  overruleCommand  `cmd:"" help:"Put your own stance in place of one verdict."`
+	Export    exportCommand    `cmd:"" help:"Write verdicts, a trend or labels to a file, with a record of what is behind them."`
 	SQL       sqlCommand       `cmd:"" name:"sql" help:"Query comments, stances and trends."`
 	Explain   explainCommand   `cmd:"" help:"Show why a comment got its verdict."`
 	Status    statusCommand    `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`

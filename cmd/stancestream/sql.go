@@ -18,11 +18,11 @@ const maxQueryBytes = 256 << 10
 type sqlCommand struct {
 	Query  string `arg:"" optional:"" help:"ClickHouse SQL; - reads it from standard input."`
 	Format string `placeholder:"NAME" help:"A ClickHouse format, such as CSVWithNames, JSONEachRow or Parquet (default: a table, or TSVWithNames in a pipe)."`
-	Hold   bool   `help:"Print the address and password for another ClickHouse client, and keep the embedded engine running until Ctrl-C."`
+	Hold   bool   `help:"Print the address and a read-only login for another ClickHouse client, and keep the embedded engine running until Ctrl-C."`
 }
 
 func (*sqlCommand) Help() string {
-	return `The views are comments, stances, failures, coverage and stance_trend; docs/sql.md lists their columns. It works while another command is running.
+	return `The main views are comments, stances, failures, coverage, stance_trend and stance_period; docs/sql.md lists them all, with recipes. It works while another command is running.
 
 Examples:
 
@@ -66,7 +66,7 @@ func hold(s *session, service *app.Service) error {
 	if service.Config.ClickHouse.DSN != "" {
 		return errors.New("--hold is for the embedded engine; connect to your own server directly")
 	}
-	s.print("%s/%s", service.DSN(), service.Config.Namespace)
+	s.print("%s", service.ReaderDSN())
 	s.say("The engine runs until Ctrl-C.")
 	<-s.ctx.Done()
 	return nil

@@ -73,6 +73,9 @@ func (s *session) advise(summary *app.Summary) {
 		s.say("The rescore command tries failures again. Their reasons: %s", s.suggestion(summary.Namespace, `sql "SELECT * FROM failures"`))
 	}
 	if len(summary.Targets) > 0 && summary.Targets[0].Judged() > 0 {
-		s.say("The trend by day: %s", s.suggestion(summary.Namespace, "sql "+trendQuery(summary.Targets[0].Target)))
+		target := " --target " + shellWord(summary.Targets[0].Target)
+		s.say("The trend: %s", s.suggestion(summary.Namespace, "trends"+target))
+		s.say("To correct its shares with labels of your own: %s", s.suggestion(summary.Namespace, "audit"+target))
+		s.say("The dashboard: %s", s.suggestion(summary.Namespace, "serve"))
 	}
 }

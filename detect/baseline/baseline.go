@@ -42,7 +42,7 @@ func New(setup *prompt.Setup, method, query string) *Detector {
 		// The very prompt of tamgraph-fast's first step, so that the two differ by context alone.
 		d.template = prompt.Fast
 	case ChainOfThought:
-		d.template = "reasoning"
+		d.template = prompt.Reasoning
 	}
 	if d.identity = setup.Identity(method, d.template); method == BM25 {
 		d.identity.Settings["query"] = query

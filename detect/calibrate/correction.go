@@ -4,6 +4,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -15,10 +16,13 @@ import (
 // floor keeps a label that was outside the model's top 20 from being ruled out for good.
 const floor = 1e-6
 
-// Correction maps probabilities p to softmax(Scale·ln p + Bias + named·NamedBias),
-// where named is 1 if the comment itself names the target. Arrays follow stancestream.Stances.
+// Correction gives softmax(Scale·(ln a + Context·(ln p - ln a)) + Bias + named·NamedBias), where p is
+// the final prediction, a the one for the comment alone, and named is 1 if the
+// comment itself names the target. Arrays follow stancestream.Stances.
 type Correction struct {
-	Scale     float64    `json:"scale"`
+	Scale float64 `json:"scale"`
+	// Context is how far to follow what the earlier turns changed. A small model is swayed by them too much.
+	Context   float64    `json:"context"`
 	Bias      [3]float64 `json:"bias"`
 	NamedBias [3]float64 `json:"named_bias"`
 	// NamedShare is the share of the fitted comments that named their target. It
@@ -48,10 +52,13 @@ func NamingOf(target *stancestream.Target, text string) Naming {
 }
 
 // Apply returns the corrected probabilities.
-func (c *Correction) Apply(raw stancestream.Probabilities, naming Naming) (p stancestream.Probabilities) {
+func (c *Correction) Apply(verdict *stancestream.Verdict, naming Naming) (p stancestream.Probabilities) {
+	final := verdict.Raw()
+	alone := cmp.Or(verdict.Steps[0].Probabilities, final) // Some detectors ask only once all turns are in.
 	named := [...]float64{Unnamed: 0, Named: 1, Unnameable: c.NamedShare}[naming]
 	for i := range p {
-		p[i] = c.Scale*math.Log(max(raw[i], floor)) + c.Bias[i] + named*c.NamedBias[i]
+		first, last := math.Log(max(alone[i], floor)), math.Log(max(final[i], floor))
+		p[i] = c.Scale*(first+c.Context*(last-first)) + c.Bias[i] + named*c.NamedBias[i]
 	}
 	largest, total := slices.Max(p[:]), 0.0
 	for i := range p {
@@ -76,6 +83,7 @@ func Apply(detector detect.Detector, fit *Fit) detect.Detector { return correcte
 func (c corrected) Identity() detect.Identity {
 	identity := c.Detector.Identity()
 	identity.Correction = map[string]any{c.fit.Language: c.fit.Correction}
+	identity.FittedOn = c.fit.FittedOn
 	return identity
 }
 
@@ -89,13 +97,15 @@ func (c corrected) Judge(ctx context.Context, target *stancestream.Target, chain
 
 func (c corrected) Reuse(target *stancestream.Target, chain *stancestream.Chain, earlier stancestream.Verdict) (stancestream.Verdict, bool) {
 	verdict, ok := c.Detector.Reuse(target, chain, earlier)
-	c.correct(target, chain, &verdict)
+	if ok {
+		c.correct(target, chain, &verdict)
+	}
 	return verdict, ok
 }
 
 // correct leaves the other language's prompts alone, since they have biases of their own.
 func (c corrected) correct(target *stancestream.Target, chain *stancestream.Chain, verdict *stancestream.Verdict) {
 	if target.Prompts() == c.fit.Language {
-		verdict.Probabilities = c.fit.Correction.Apply(verdict.Probabilities, NamingOf(target, chain.Comment.Text))
+		verdict.Probabilities = c.fit.Correction.Apply(verdict, NamingOf(target, chain.Comment.Text))
 	}
 }

@@ -38,6 +38,9 @@ type Fit struct {
 	Detector  string  `json:"detector"`
 	Threshold float64 `json:"threshold"`
 
+	// FittedOn holds the stancestream.TextKey of each item, so that an audit can leave them out.
+	FittedOn []uint32 `json:"fitted_on"`
+
 	// The rest is a record for people.
 	Data    string  `json:"data"`
 	Items   int     `json:"items"`
@@ -46,7 +49,7 @@ type Fit struct {
 
 // NewFit returns a fit that is for the setup's model and prompts.
 func NewFit(setup *prompt.Setup) *Fit {
-	return &Fit{Format: formatVersion, Model: setup.ModelName, Prompts: setup.Templates.Hash(prompt.Stance, prompt.Fast), Examples: setup.Examples}
+	return &Fit{Format: formatVersion, Model: setup.ModelName, Prompts: setup.Templates.Hash(prompt.Stance, prompt.Fast, prompt.Graph), Examples: setup.Examples}
 }
 
 // Suits reports why the fit does not belong to the setup, if it does not.
@@ -76,11 +79,11 @@ func parse(content []byte) (*Fit, error) {
 	var fit Fit
 	err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &fit)
 	c := &fit.Correction
-	parameters := slices.Concat([]float64{c.Scale, c.NamedShare}, c.Bias[:], c.NamedBias[:])
+	parameters := slices.Concat([]float64{c.Scale, c.Context, c.NamedShare}, c.Bias[:], c.NamedBias[:])
 	switch {
 	case fit.Format > formatVersion:
 		return nil, errors.New("it is from a newer stancestream")
-	case err != nil || fit.Format != formatVersion || fit.Language == "" || c.Scale <= 0 ||
+	case err != nil || fit.Format != formatVersion || fit.Language == "" || min(c.Scale, c.Context) <= 0 ||
 		slices.ContainsFunc(parameters, func(x float64) bool { return math.Abs(x) > maxParameter }):
 		return nil, errors.New("it is not a fit as the calibrate command writes one")
 	}

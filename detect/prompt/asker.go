@@ -21,12 +21,16 @@ const (
 	minCommentTokens = 64
 )
 
-// The two templates that ask for a stance.
+// The templates that ask for a stance.
 const (
 	// Stance shows the thread in its own order.
 	Stance = "stance"
 	// Fast shows the comment first, and then what it replies to.
 	Fast = "fast"
+	// Graph has Fast's order, with a summary under each turn.
+	Graph = "graph"
+	// Reasoning has Stance's order, and asks for reasons first.
+	Reasoning = "reasoning"
 )
 
 // ErrNoLabel is the failure of a model that answers a stance question with prose.
@@ -152,7 +156,9 @@ func (s *Setup) ProbeRequest() (llm.Request, error) {
 
 func (a *Asker) render(template string, data Data) ([]llm.Message, error) {
 	data.Topic, data.Description, data.Examples = Clean(a.Target.Subject()), Clean(a.Target.Description), a.Examples
-	if data.CommentFirst = template == Fast; a.Examples {
+	// A detector's templates agree on this, so that all its prompts start alike.
+	data.CommentFirst = template != Stance && template != Reasoning
+	if a.Examples {
 		for _, example := range a.Target.Examples {
 			data.TargetExamples = append(data.TargetExamples, stancestream.Example{Text: Clean(example.Text), Stance: example.Stance})
 		}

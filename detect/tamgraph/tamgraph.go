@@ -74,8 +74,8 @@ func New(setup *prompt.Setup, settings Settings) *Detector {
 	if settings.Method == FastMethod {
 		d.linker, d.template, d.identity = sentenceLinker{}, prompt.Fast, setup.Identity(FastMethod, prompt.Fast)
 	} else {
-		d.linker, d.template = generatingLinker{settings.Literal}, prompt.Stance
-		d.identity = setup.Identity(Method, prompt.Stance, "propositions", "relations", "summary")
+		d.linker, d.template = generatingLinker{settings.Literal}, prompt.Graph
+		d.identity = setup.Identity(Method, prompt.Graph, "propositions", "relations", "summary")
 	}
 	d.identity.Settings["turns"], d.identity.Settings["literal"] = settings.Turns, settings.Literal
 	if settings.Turns == GatedTurns {

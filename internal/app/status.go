@@ -44,21 +44,30 @@ type TargetStatus struct {
 }
 
 // Status reads the state of the namespace. The service needs Kafka.
-func (s *Service) Status(ctx context.Context) (status *Status, err error) {
-	status = &Status{Namespace: s.Config.Namespace}
-	if status.Unstored, err = s.Topic.Lag(ctx); err != nil {
-		return nil, err
-	}
-	if status.Workers, err = s.Topic.Workers(ctx); err != nil {
+func (s *Service) Status(ctx context.Context) (*Status, error) {
+	status, err := s.Health(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if status.Stored, err = s.Store.Holdings(ctx); err != nil {
 		return nil, err
 	}
-	if status.Coverage, err = s.Store.Coverage(ctx); err != nil {
-		return nil, err
+	status.Targets, err = s.targetStatuses(ctx)
+	return status, err
+}
+
+// Health is Status without the counts of all that is stored, and without Kafka's part if the service has none.
+func (s *Service) Health(ctx context.Context) (status *Status, err error) {
+	status = &Status{Namespace: s.Config.Namespace}
+	if s.Topic != nil {
+		if status.Unstored, err = s.Topic.Lag(ctx); err != nil {
+			return nil, err
+		}
+		if status.Workers, err = s.Topic.Workers(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if status.Targets, err = s.targetStatuses(ctx); err != nil {
+	if status.Coverage, err = s.Store.Coverage(ctx); err != nil {
 		return nil, err
 	}
 	reports, err := s.Store.Health(ctx)

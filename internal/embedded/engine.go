@@ -29,6 +29,7 @@ func startEngine(h hosted, died chan<- error) (func(), error) {
 	var config bytes.Buffer
 	err := template.Must(template.New("engine").Parse(engineConfig)).Execute(&config, map[string]string{
 		"ConfigPath": configPath, "User": User, "PasswordHash": fmt.Sprintf("%x", sha256.Sum256([]byte(h.password))),
+		"Reader": reader, "ReaderHash": fmt.Sprintf("%x", sha256.Sum256([]byte(readerPassword(h.password)))),
 	})
 	if err != nil {
 		return nil, err

@@ -16,6 +16,11 @@
     <default>
       <session_timezone>UTC</session_timezone>
     </default>
+    <reader>
+      <session_timezone>UTC</session_timezone>
+      <!-- Clients such as Grafana set limits of their own, which 1 would refuse. -->
+      <readonly>2</readonly>
+    </reader>
     <engine>
       <max_sessions_for_user>1</max_sessions_for_user>
       <max_concurrent_queries_for_user>1</max_concurrent_queries_for_user>
@@ -37,5 +42,11 @@
       <password_sha256_hex>{{.PasswordHash}}</password_sha256_hex>
       <networks><ip>127.0.0.1</ip></networks>
     </{{.User}}>
+    <{{.Reader}}>
+      <password_sha256_hex>{{.ReaderHash}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>reader</profile>
+      <grants><query>GRANT SELECT, SHOW, CREATE TEMPORARY TABLE ON *.*</query></grants>
+    </{{.Reader}}>
   </users>
 </clickhouse>

@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,17 @@ import (
 
 // User is the account on the embedded broker and engine.
 const User = "stancestream"
+
+// reader is the engine's account for outside clients. It cannot write, or reach files or other hosts.
+const reader = "reader"
+
+// readerPassword does not give away the owner's.
+func readerPassword(password string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(reader+password)))
+}
+
+// Reader returns the login of the engine's read-only account.
+func (f *Folder) Reader() *url.Userinfo { return url.UserPassword(reader, readerPassword(f.Password)) }
 
 // The data folder's parts. The servers' names are also their folders'.
 const (

@@ -22,7 +22,7 @@ const (
 	confidenceBins    = 10
 )
 
-var sweptThresholds = []float64{0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 1, 1.1}
+var sweptThresholds = []float64{0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 1, 1.05, 1.1}
 
 // Calibration is a fit, and how it does on items that it was not fitted on.
 type Calibration struct {
@@ -79,6 +79,9 @@ func Calibrate(data *dataset.Dataset, rows []Row, fit *calibrate.Fit, sweep bool
 	if fit.Items = len(samples); fit.Items < len(stancestream.Stances)*minItemsPerStance {
 		return nil, fmt.Errorf("only %d items could be judged; see the failures view", fit.Items)
 	}
+	for _, s := range samples {
+		fit.FittedOn = append(fit.FittedOn, s.key)
+	}
 	thresholds := []float64{fit.Threshold}
 	if sweep {
 		thresholds = slices.Compact(slices.Sorted(slices.Values(append(thresholds, sweptThresholds...))))
@@ -103,6 +106,7 @@ type sample struct {
 	Row
 	naming calibrate.Naming
 	fold   int
+	key    uint32
 }
 
 func (c *Calibration) samples(data *dataset.Dataset, rows []Row) []sample {
@@ -121,7 +125,8 @@ func (c *Calibration) samples(data *dataset.Dataset, rows []Row) []sample {
 		if row.verdict == nil {
 			continue
 		}
-		s := sample{Row: row, naming: calibrate.NamingOf(&targets[position[row.Target]], texts[[2]string{row.Source, row.CommentID}]), fold: position[row.Target] % folds}
+		text := texts[[2]string{row.Source, row.CommentID}]
+		s := sample{Row: row, naming: calibrate.NamingOf(&targets[position[row.Target]], text), fold: position[row.Target] % folds, key: stancestream.TextKey(text)}
 		if c.HeldOut == "thread" {
 			s.fold = int(xxhash.Sum64String(row.ThreadID) % folds)
 		}
@@ -145,7 +150,7 @@ func correctHeldOut(samples []sample, balance float64) []Row {
 		correction := fitCorrection(slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.fold == fold }), balance)
 		for i, s := range samples {
 			if s.fold == fold {
-				rows[i].Probabilities = correction.Apply(s.Probabilities, s.naming)
+				rows[i].Probabilities = correction.Apply(s.verdict, s.naming)
 				rows[i].Predicted = rows[i].Probabilities.Stance()
 			}
 		}

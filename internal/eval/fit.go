@@ -34,10 +34,10 @@ func fitCorrection(samples []sample, balance float64) calibrate.Correction {
 			named, nameable = named+float64(samples[i].naming), nameable+1
 		}
 	}
-	// The scale is fitted as a logarithm, so that it stays positive. None's biases stay 0.
+	// Scale and Context are fitted as logarithms, so that they stay positive. None's biases stay 0.
 	correction := func(x []float64) calibrate.Correction {
 		return calibrate.Correction{
-			Scale: math.Exp(x[0]), Bias: [3]float64{x[1], x[2]}, NamedBias: [3]float64{x[3], x[4]},
+			Scale: math.Exp(x[0]), Context: math.Exp(x[5]), Bias: [3]float64{x[1], x[2]}, NamedBias: [3]float64{x[3], x[4]},
 			NamedShare: math.Round(decimals*named/max(nameable, 1)) / decimals,
 		}
 	}
@@ -46,7 +46,7 @@ func fitCorrection(samples []sample, balance float64) calibrate.Correction {
 		for i := range samples {
 			s := &samples[i]
 			weight := math.Pow(float64(len(samples))/3/counts[s.Gold], balance)
-			total += weight * loss(c.Apply(s.Probabilities, s.naming), s.Gold)
+			total += weight * loss(c.Apply(s.verdict, s.naming), s.Gold)
 		}
 		for _, parameter := range x {
 			total += shrinkage * parameter * parameter
@@ -54,7 +54,7 @@ func fitCorrection(samples []sample, balance float64) calibrate.Correction {
 		return total / float64(len(samples)+1)
 	}
 	gradient := func(into, x []float64) { fd.Gradient(into, objective, x, &fd.Settings{Formula: fd.Central}) }
-	best := make([]float64, 5)
+	best := make([]float64, 6)
 	// An error says that no further progress could be made; the best point so far still stands.
 	if result, _ := optimize.Minimize(optimize.Problem{Func: objective, Grad: gradient}, best, &optimize.Settings{GradientThreshold: gradientGoal}, &optimize.BFGS{}); result != nil {
 		best = result.X
@@ -63,6 +63,6 @@ func fitCorrection(samples []sample, balance float64) calibrate.Correction {
 		best[i] = math.Round(decimals*best[i]) / decimals
 	}
 	fitted := correction(best)
-	fitted.Scale = math.Ceil(decimals*fitted.Scale) / decimals
+	fitted.Scale, fitted.Context = math.Ceil(decimals*fitted.Scale)/decimals, math.Ceil(decimals*fitted.Context)/decimals
 	return fitted
 }

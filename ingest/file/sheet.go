@@ -1,0 +1,114 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/ingest/file/internal/plain"
+	"github.com/stancestream/stancestream/ingest/file/internal/records"
+)
+
+const maxSheetRows = 1_000_000
+
+var errNotSheet = errors.New("it needs a header with the columns item and label, as audit --export writes them")
+
+// SheetRow is a labelled row of an audit's sheet.
+type SheetRow struct {
+	Line        int
+	Item, Coder string
+	Stance      stancestream.Stance
+}
+
+// ParseStance reads a stance as people write it, or its first letter.
+func ParseStance(written string) (stancestream.Stance, bool) {
+	written = strings.TrimSpace(written)
+	for _, stance := range stancestream.Stances {
+		if strings.EqualFold(written, string(stance[:1])) || normalStance(written) == string(stance) {
+			return stance, true
+		}
+	}
+	return "", false
+}
+
+// ReadSheet reads the rows of a CSV file that have a label, and counts those
+// that have none. One row that it cannot read fails it, since a dropped label would bias the sample.
+func ReadSheet(path string) (rows []SheetRow, blank int, err error) {
+	input, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer input.Close()
+	if rows, blank, err = readSheet(input); err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", path, err)
+	}
+	return rows, blank, nil
+}
+
+// sheetColumns returns the places of the columns with this name.
+func sheetColumns(header []string, name string) (places []int) {
+	for i, cell := range header {
+		if strings.EqualFold(strings.TrimSpace(cell), name) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func checkSheetHeader(cells []string) error {
+	items, labels, coders := len(sheetColumns(cells, "item")), len(sheetColumns(cells, "label")), len(sheetColumns(cells, "coder"))
+	if items == 0 || labels == 0 {
+		return records.ErrNotHeader
+	}
+	if max(items, labels, coders) > 1 {
+		return errors.New("it has two columns named item, label or coder; give each coder rows or a file of their own")
+	}
+	return nil
+}
+
+func readSheet(input io.Reader) (rows []SheetRow, blank int, err error) {
+	reader, err := records.NewReader(input, checkSheetHeader)
+	if errors.Is(err, records.ErrNotHeader) {
+		return nil, 0, errNotSheet
+	} else if err != nil {
+		return nil, 0, err
+	}
+	defer reader.Close()
+	if reader.Header == nil {
+		return nil, 0, errNotSheet
+	}
+	for len(rows)+blank < maxSheetRows {
+		record, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return rows, blank, nil
+		}
+		if err = errors.Join(err, record.Err); err != nil {
+			return nil, 0, fmt.Errorf("line %d: %w", record.Line, err)
+		}
+		cell := func(name string) string {
+			if at := sheetColumns(reader.Header, name); len(at) > 0 && at[0] < len(record.Cells) {
+				return record.Cells[at[0]]
+			}
+			return ""
+		}
+		row := SheetRow{Line: record.Line, Item: strings.ToLower(cell("item")), Coder: cell("coder")}
+		if plain.IsNull(row.Coder) {
+			row.Coder = ""
+		}
+		stance, known := ParseStance(cell("label"))
+		switch {
+		case known:
+			row.Stance = stance
+			rows = append(rows, row)
+		case !plain.IsNull(cell("label")):
+			return nil, 0, fmt.Errorf("line %d: the label is not one that is known; write favor, against or none, or leave it empty", record.Line)
+		case slices.ContainsFunc(record.Cells[1:], func(c string) bool { return c != "" }):
+			blank++
+		}
+	}
+	return nil, 0, fmt.Errorf("it has over %d rows; split it", maxSheetRows)
+}

@@ -1,0 +1,97 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/ingest/file"
+	"github.com/stancestream/stancestream/internal/audit"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// Imported says what a sheet held.
+type Imported struct {
+	Labels, Blank int
+	Targets       []string
+}
+
+// ImportSheet stores the labels of an audit's sheet. Rows that name no coder are the given one's.
+func (s *Service) ImportSheet(ctx context.Context, path, coder string) (Imported, error) {
+	rows, blank, err := file.ReadSheet(path)
+	if err != nil {
+		return Imported{}, err
+	}
+	entries := make([]audit.Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = audit.Entry{Line: row.Line, Label: sink.Label{Item: row.Item, Coder: cmp.Or(row.Coder, coder), Stance: row.Stance}}
+	}
+	targets, err := audit.Import(ctx, s.Store, entries)
+	if err != nil {
+		return Imported{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return Imported{len(rows), blank, targets}, nil
+}
+
+// Undo, in place of a stance, withdraws an overrule.
+const Undo = "undo"
+
+// Overrule puts a person's stance in place of one verdict.
+func (s *Service) Overrule(ctx context.Context, target string, ref sink.CommentRef, written, coder string) error {
+	stance, known := file.ParseStance(written)
+	if !known && !strings.EqualFold(written, Undo) {
+		return BadRequest("there is no stance %q; give favor, against, none or %s", written, Undo)
+	}
+	coder, err := audit.Coder(coder)
+	if err != nil {
+		return BadRequest("%w", err)
+	}
+	found, err := s.Store.Overrule(ctx, target, ref, stance, coder)
+	if err == nil && !found {
+		return BadRequest("comment %q has no verdict on %q to overrule", ref.ID, target)
+	}
+	return err
+}
+
+// FindComment returns the one comment with this id. source, if set, says which source it is in.
+func (s *Service) FindComment(ctx context.Context, commentID, source string) (sink.CommentRef, error) {
+	threads, err := s.Store.Locate(ctx, commentID)
+	threads = slices.DeleteFunc(threads, func(t stancestream.ThreadKey) bool { return source != "" && t.Source != source })
+	switch {
+	case err != nil:
+		return sink.CommentRef{}, err
+	case len(threads) == 0:
+		return sink.CommentRef{}, fmt.Errorf("the namespace %s has no comment %q; check --namespace and --source", s.Config.Namespace, commentID)
+	case len(threads) > 1:
+		return sink.CommentRef{}, fmt.Errorf("several sources have a comment %q, such as %q and %q; name one with --source", commentID, threads[0].Source, threads[1].Source)
+	}
+	return sink.CommentRef{Thread: threads[0], ID: commentID}, nil
+}
+
+// ExplainComment returns an explanation for each target that selects the comment, and none if it is deleted or unknown.
+func (s *Service) ExplainComment(ctx context.Context, ref sink.CommentRef) ([]Explanation, error) {
+	conversations, err := s.Store.Conversations(ctx, []sink.CommentRef{ref})
+	if err != nil {
+		return nil, err
+	}
+	chain := &stancestream.Chain{}
+	for _, turn := range slices.Backward(conversations[0]) {
+		if c := (&stancestream.Comment{ID: turn.ID, Text: turn.Text, Deleted: turn.Deleted, Expired: turn.Expired}); turn.ID == ref.ID {
+			chain.Comment = c
+		} else {
+			chain.Ancestors = append(chain.Ancestors, c)
+		}
+	}
+	if chain.Comment == nil || chain.Comment.Deleted {
+		return nil, nil
+	}
+	outcomes, err := s.Store.Explain(ctx, ref.Thread, ref.ID)
+	explanations := make([]Explanation, len(outcomes))
+	for i := range outcomes {
+		explanations[i] = explain(&outcomes[i], chain)
+	}
+	return explanations, err
+}

@@ -1,0 +1,68 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"runtime/debug"
+	"time"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/internal/audit"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// RecordSuffix, after an export's name, is its record's.
+const RecordSuffix = ".about.json"
+
+// Record says what stands behind an export, so that it can be cited and repeated. It holds no comment's text.
+type Record struct {
+	Export string `json:"export"`
+	sink.Period
+	Bucket     string    `json:"bucket,omitempty"`
+	ByAuthor   bool      `json:"one_vote_per_author,omitempty"`
+	Namespace  string    `json:"namespace"`
+	Program    string    `json:"program"`
+	ExportedAt time.Time `json:"exported_at"`
+
+	Target     stancestream.Target `json:"target"`
+	Definition string              `json:"definition"`
+	DetectorID string              `json:"detector_id"`
+	Detector   json.RawMessage     `json:"detector,omitempty"`
+	// Audit and Coverage are of the target's whole history.
+	Audit    *audit.Report   `json:"audit"`
+	Coverage []sink.Coverage `json:"coverage"`
+}
+
+// Version is the program's module version, or its commit.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}
+
+// Record describes the export as the store now stands.
+func (s *Service) Record(ctx context.Context, export sink.Export) (*Record, error) {
+	record := &Record{
+		Export: export.What, Period: export.Period, Bucket: export.Bucket, ByAuthor: export.ByAuthor,
+		Namespace: s.Config.Namespace, Program: "stancestream " + Version(), ExportedAt: time.Now().UTC().Truncate(time.Second),
+	}
+	var (
+		detector sink.Detector
+		err      error
+	)
+	if record.Target, detector, err = s.Store.ShownVersion(ctx, export.Target); err != nil {
+		return nil, err
+	}
+	record.Definition, record.DetectorID, record.Detector = record.Target.Definition(), detector.ID, json.RawMessage(detector.Identity)
+	if record.Audit, err = audit.NewReport(ctx, s.Store, export.Target, audit.DefaultMargin); err != nil {
+		return nil, err
+	}
+	coverage, err := s.Store.Coverage(ctx)
+	for _, missed := range coverage {
+		if missed.Target == "" || missed.Target == export.Target {
+			record.Coverage = append(record.Coverage, missed)
+		}
+	}
+	return record, err
+}

@@ -1,0 +1,51 @@
+// Package audit draws random samples of judged comments, hands them to people to
+// label without the model's answer, and says what the labels show of the model.
+// The shares that the labels correct are worked out in SQL.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stancestream/stancestream/sink"
+)
+
+const (
+	// DefaultSize gives the net stance a margin of about 8 points, before the threads' own.
+	DefaultSize = 300
+	// MaxSize is the limit of one draw.
+	MaxSize = 10_000
+	// spread is how many random candidates, in order of time, give one item.
+	spread = 10
+)
+
+// Draw records a sample of up to size of the scope's verdicts, and returns its
+// size. Every comment not drawn before has the same chance, and the items are evenly spread over the comments' order in time.
+func Draw(ctx context.Context, store *sink.Store, scope sink.Scope, size int, seed uint64) (int, error) {
+	if size < 1 || size > MaxSize {
+		return 0, fmt.Errorf("a sample has 1 to %d comments", MaxSize)
+	}
+	frame, err := store.Frame(ctx, scope, size*spread, seed)
+	if err != nil {
+		return 0, err
+	}
+	if len(frame.Candidates) == 0 {
+		return 0, fmt.Errorf("%q has no comment to draw: one must be judged, be in the period, still have its text, and not have been drawn before", scope.Target)
+	}
+	drawn := systematic(frame.Candidates, size, rand.New(rand.NewPCG(seed, 0)))
+	return len(drawn), store.WriteSample(ctx, frame, drawn)
+}
+
+// systematic takes candidates at even steps through time from a random start, and shuffles them.
+func systematic(candidates []sink.Candidate, size int, random *rand.Rand) []sink.Candidate {
+	slices.SortStableFunc(candidates, func(a, b sink.Candidate) int { return cmp.Compare(a.At, b.At) })
+	drawn, start := make([]sink.Candidate, min(size, len(candidates))), random.IntN(len(candidates))
+	for i := range drawn {
+		drawn[i] = candidates[(start+i*len(candidates))/len(drawn)]
+	}
+	random.Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
+	return drawn
+}

@@ -1,0 +1,70 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stancestream/stancestream/sink"
+)
+
+const (
+	// A spreadsheet's cell holds 32,767 characters, and a chain has up to 17 earlier turns.
+	maxTurnChars    = 1800
+	maxCommentChars = 16_000
+	// itemsAtOnce bounds how many threads' outlines are in memory.
+	itemsAtOnce = 100
+)
+
+var formulaStart = regexp.MustCompile(sink.FormulaStart)
+
+// WriteSheet writes the items as CSV, each under its earlier turns, with empty cells for its label and coder.
+func WriteSheet(ctx context.Context, store *sink.Store, items []sink.Item, out io.Writer) error {
+	// Without the byte order mark, Excel does not read UTF-8.
+	if _, err := io.WriteString(out, "\ufeff"); err != nil {
+		return err
+	}
+	rows := [][]string{{"item", "target", "earlier_turns", "comment", "label", "coder"}}
+	for chunk := range slices.Chunk(items, itemsAtOnce) {
+		refs := make([]sink.CommentRef, len(chunk))
+		for i, item := range chunk {
+			refs[i] = item.CommentRef
+		}
+		conversations, err := store.Conversations(ctx, refs)
+		if err != nil {
+			return err
+		}
+		for i, item := range chunk {
+			var earlier []string
+			var comment string
+			for number, turn := range conversations[i] {
+				if turn.ID == item.CommentRef.ID {
+					comment = clip(turn.Text, maxCommentChars)
+				} else {
+					earlier = append(earlier, fmt.Sprintf("[%d] %s", number+1, cmp.Or(clip(turn.Text, maxTurnChars), "(no text)")))
+				}
+			}
+			rows = append(rows, []string{item.ID, asText(item.Target), strings.Join(earlier, "\n\n"), asText(comment), "", ""})
+		}
+	}
+	return csv.NewWriter(out).WriteAll(rows)
+}
+
+func clip(text string, chars int) string {
+	if clipped := fmt.Sprintf("%.*s", chars, text); clipped != text {
+		return clipped + " […]"
+	}
+	return text
+}
+
+func asText(cell string) string {
+	if formulaStart.MatchString(cell) {
+		return "'" + cell
+	}
+	return cell
+}

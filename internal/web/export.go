@@ -1,0 +1,60 @@
+package web
+
+import (
+	"archive/zip"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/stancestream/stancestream/internal/app"
+	"github.com/stancestream/stancestream/sink"
+)
+
+func (r *request) export() (export sink.Export, err error) {
+	export = sink.Export{What: r.FormValue("what"), Format: r.FormValue("format"), NoText: r.FormValue("text") == ""}
+	if export.What == sink.ExportTrend {
+		export.Bucket = cmp.Or(r.FormValue("bucket"), "day")
+	}
+	if !slices.Contains([]string{sink.ExportStances, sink.ExportTrend, sink.ExportLabels}, export.What) || sink.ExportFormats[export.Format] == "" ||
+		export.Bucket != "" && !slices.Contains(sink.Buckets, export.Bucket) {
+		return export, app.BadRequest("an export is stances, trend or labels, as csv, jsonl or parquet, and by hour, day, week or month")
+	}
+	export.Scope, err = r.scope()
+	if export.ByAuthor = export.ByAuthor && export.What == sink.ExportTrend; export.What == sink.ExportLabels {
+		export.Period = sink.Period{}
+	}
+	return export, err
+}
+
+// export sends the file and its record in one archive, so that they stay together.
+func (s *Server) export(w http.ResponseWriter, r *http.Request) {
+	export, err := (&request{r, s.service}).export()
+	var record *app.Record
+	if err == nil {
+		record, err = s.service.Record(r.Context(), export)
+	}
+	if err != nil {
+		s.fail(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/zip")
+	w.Header().Set("Content-Disposition", "attachment; filename="+export.What+".zip")
+	archive, name := zip.NewWriter(w), export.What+"."+export.Format
+	add := func(name string, write func(io.Writer) error) error {
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
+		if err != nil {
+			return err
+		}
+		return write(file)
+	}
+	err = cmp.Or(
+		add(name+app.RecordSuffix, func(file io.Writer) error { return json.NewEncoder(file).Encode(record) }),
+		add(name, func(file io.Writer) error { return s.service.Store.Export(r.Context(), export, file) }))
+	if err != nil || archive.Close() != nil {
+		s.log.Warn("An export broke off", "cause", err)
+		panic(http.ErrAbortHandler) // The browser must not take part of a file for all of it.
+	}
+}
