@@ -96,19 +96,19 @@ func (s *Store) noteDelivery(ctx context.Context, key, sender string, delivered 
 // Shift is a row of the view stance_shifts.
 type Shift struct {
 	Hours uint8
-	// Baseline ends where Recent starts, and Recent ends at the hour of the check.
-	Baseline, Recent Period
-	Threads          uint64
-	Before, Net      float64
-	StandardError    float64
+	// Recent ends at the hour of the check.
+	Recent        Period
+	Threads       uint64
+	Before, Net   float64
+	StandardError float64
 }
 
 // Shifts returns the tests at each full hour of the scope's period, leaving out those with too little data.
 func (s *Store) Shifts(ctx context.Context, scope Scope) ([]Shift, error) {
 	return collect(ctx, s, statement{name: "look for shifts", args: scope.args(), sql: `
-		SELECT hours, baseline_since, recent_since, recent_since + 0, checked_at, threads, counted_net_stance_before, counted_net_stance, standard_error
+		SELECT hours, recent_since, checked_at, threads, counted_net_stance_before, counted_net_stance, standard_error
 		FROM stance_shifts(` + ofScope + `)`,
 	}, func(t *Shift) []any {
-		return []any{&t.Hours, &t.Baseline.Since, &t.Baseline.Until, &t.Recent.Since, &t.Recent.Until, &t.Threads, &t.Before, &t.Net, &t.StandardError}
+		return []any{&t.Hours, &t.Recent.Since, &t.Recent.Until, &t.Threads, &t.Before, &t.Net, &t.StandardError}
 	})
 }

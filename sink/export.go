@@ -66,9 +66,12 @@ func (s *Store) Export(ctx context.Context, e Export, out io.Writer) error {
 	for line := range strings.Lines(described.String()) {
 		fields := strings.Split(line, "\t")
 		column := "e.`" + fields[0] + "`"
-		switch fields[1] {
-		case "String", "LowCardinality(String)":
+		switch kind := fields[1]; {
+		case kind == "String" || kind == "LowCardinality(String)":
 			column = fmt.Sprintf(`if(match(%[1]s, $5), concat(char(39), %[1]s), %[1]s)`, column)
+		case strings.HasPrefix(kind, "Nullable"):
+			// ClickHouse would write \N, and a read-only user may not change the setting for that.
+			column = "ifNull(toString(" + column + "), '')"
 		}
 		columns = append(columns, column+" AS `"+fields[0]+"`")
 	}
@@ -76,5 +79,5 @@ func (s *Store) Export(ctx context.Context, e Export, out io.Writer) error {
 	if _, err := io.WriteString(out, "\ufeff"); err != nil {
 		return err
 	}
-	return s.Query(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM ("+sql+") AS e SETTINGS format_csv_null_representation = ''", ExportFormats[e.Format], out, args...)
+	return s.Query(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM ("+sql+") AS e", ExportFormats[e.Format], out, args...)
 }

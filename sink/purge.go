@@ -35,7 +35,14 @@ var purges = []struct{ table, action, condition string }{
 // Purge removes deleted and expired text, which the views already hide, from
 // every table, with the evidence made from it and the verdicts on deleted comments.
 func (s *Store) Purge(ctx context.Context) error {
-	var purged []string
+	var (
+		purged   []string
+		started  time.Time
+		erasures uint64
+	)
+	if err := s.one(ctx, statement{name: "read the clock", sql: "SELECT now64(3), count() FROM stored_erasures"}, &started, &erasures); err != nil {
+		return err
+	}
 	for _, purge := range purges {
 		var found uint64
 		find := "SELECT count() FROM (SELECT 1 FROM " + purge.table + " WHERE " + purge.condition + " LIMIT 1)"
@@ -51,6 +58,11 @@ func (s *Store) Purge(ctx context.Context) error {
 			return err
 		}
 		purged = append(purged, purge.table)
+	}
+	if erasures > 0 {
+		if err := insert(ctx, s, "stored_purges (started_at)", []time.Time{started}, func(t *time.Time) []any { return []any{*t} }); err != nil {
+			return err
+		}
 	}
 	if len(purged) == 0 || !s.options.AwaitDiskCleanup {
 		return nil

@@ -78,6 +78,11 @@ type process struct {
 
 func (u *user) start(args ...string) *process {
 	u.t.Helper()
+	return u.command(args...).begin()
+}
+
+func (u *user) command(args ...string) *process {
+	u.t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		u.t.Fatal(err)
@@ -86,8 +91,13 @@ func (u *user) start(args ...string) *process {
 	u.t.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, self, args...), t: u.t}
 	p.Dir, p.Env, p.Stdout, p.Stderr = u.dir, u.env, &p.stdout, &p.stderr
+	return p
+}
+
+func (p *process) begin() *process {
+	p.t.Helper()
 	if err := p.Start(); err != nil {
-		u.t.Fatal(err)
+		p.t.Fatal(err)
 	}
 	return p
 }

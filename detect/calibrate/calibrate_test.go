@@ -37,7 +37,7 @@ func TestACorrectionChangesTheVerdictAndNotTheSteps(t *testing.T) {
 	server.Script(func(llmtest.Call) llmtest.Answer { return llmtest.Stance(raw) })
 	plain := baseline.New(server.Setup(t), baseline.Single, "")
 	corrected := calibrate.Apply(plain, &calibrate.Fit{Language: "en", Correction: calibrate.Correction{
-		Scale: 1, Bias: [3]float64{math.Log(2)}, NamedBias: [3]float64{math.Log(4)}, NamedShare: 0.5,
+		Scale: 1, Context: 0.5, Bias: [3]float64{math.Log(2)}, NamedBias: [3]float64{math.Log(4)}, NamedShare: 0.5,
 	}})
 	if corrected.Identity().ID() == plain.Identity().ID() || corrected.Identity().Family() != plain.Identity().Family() {
 		t.Error("a correction makes another detector of the same family")
@@ -48,6 +48,18 @@ func TestACorrectionChangesTheVerdictAndNotTheSteps(t *testing.T) {
 		again, _ := corrected.Reuse(target, chain, got.Verdict)
 		if err != nil || math.Abs(got.Verdict.Probabilities[0]-wantFavor) > 1e-9 || math.Abs(got.Verdict.Raw()[0]-raw[0]) > 1e-9 || again.Probabilities != got.Verdict.Probabilities {
 			t.Errorf("%s: got %+v, then %+v, %v; want favor %v", name, got.Verdict, again, err, wantFavor)
+		}
+	}
+}
+
+func TestContextWeighsWhatEarlierTurnsChanged(t *testing.T) {
+	verdict := &stancestream.Verdict{Steps: []stancestream.Step{
+		{Probabilities: stancestream.Probabilities{0.8, 0.1, 0.1}, Kept: true}, {Probabilities: stancestream.Probabilities{0.05, 0.9, 0.05}, Kept: true},
+	}}
+	// Halfway is the geometric mean: 0.2, 0.3 and the root of 0.005.
+	for context, want := range map[float64]float64{0: 0.8, 0.5: 0.2 / (0.5 + math.Sqrt(0.005)), 1: 0.05} {
+		if got := (&calibrate.Correction{Scale: 1, Context: context}).Apply(verdict, calibrate.Unnamed); math.Abs(got[0]-want) > 1e-9 {
+			t.Errorf("context %v: got %v, want favor %v", context, got, want)
 		}
 	}
 }

@@ -109,19 +109,16 @@ func (m *Monitor) checkTargets(ctx context.Context, hour, now time.Time) error {
 }
 
 func (m *Monitor) checkShift(ctx context.Context, series Series, hour, now time.Time) error {
-	tests, err := m.Store.Shifts(ctx, sink.Scope{Target: series.Target, Period: sink.Period{Since: hour.Add(-time.Hour), Until: hour}})
-	if err != nil {
+	tests, err := m.Store.Shifts(ctx, sink.Scope{Target: series.Target, Period: sink.Period{Since: hour.Add(-memory), Until: hour}})
+	due := Shifts(series, tests, hour.Add(-time.Hour), m.Config.MinShift, m.alerts)
+	if err != nil || len(due) == 0 {
 		return err
 	}
-	for _, test := range tests {
-		if alert, due := Shift(series, test, m.Config.MinShift, m.alerts); due {
-			if alert.Threads, err = m.Store.Drivers(ctx, sink.Scope{Target: series.Target, Period: test.Recent}, test.Baseline, alert.Change, threadsListed); err != nil {
-				return err
-			}
-			return m.raise(ctx, alert, now)
-		}
+	alert, before := due[0], sink.Period{Since: due[0].Since.Add(-baseline), Until: due[0].Since}
+	if alert.Threads, err = m.Store.Drivers(ctx, sink.Scope{Target: series.Target, Period: alert.Period}, before, alert.Change, threadsListed); err != nil {
+		return err
 	}
-	return nil
+	return m.raise(ctx, alert, now)
 }
 
 func (m *Monitor) checkTakeover(ctx context.Context, target string, hour, now time.Time) error {

@@ -3,36 +3,58 @@ package alert
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/stancestream/stancestream/sink"
 )
 
-// memory is how long a shift stays in a window or its baseline, and so could be noticed again.
-const memory = 17 * 24 * time.Hour
+const (
+	shortWindow, longWindow = 24, 72
+	baseline                = 14 * day
+	// memory is how long a shift stays in a window or its baseline, and so could be noticed again.
+	memory = baseline + longWindow*time.Hour
+)
 
 // thresholds are in standard errors, by the window's hours. Looking every hour
-// at both, chance passes them about once in two months.
-var thresholds = map[uint8]float64{24: 3.7, 72: 2.8}
+// at both, chance passes them about once in three months.
+var thresholds = map[uint8]float64{shortWindow: 3.7, longWindow: 2.8}
 
 // Series is one version of a target's verdicts.
 type Series struct{ Target, Version string }
 
-// Shift returns the alert that a test calls for, if any, given the earlier alerts. minChange is in points.
-func Shift(series Series, test sink.Shift, minChange float64, earlier []sink.Alert) (sink.Alert, bool) {
-	change, needed := test.Net-test.Before, max(thresholds[test.Hours]*test.StandardError, minChange/100)
-	if math.Abs(change) < needed {
-		return sink.Alert{}, false
-	}
-	for _, old := range earlier {
-		if old.Kind != KindShift || old.Target != series.Target || old.Change*change < 0 || test.Recent.Until.Sub(old.Until) > memory {
+// Shifts returns the alerts that the tests after the given time call for. The tests are in order of time, and
+// those before it show whether an earlier alert's shift still lasts. minChange is in points.
+func Shifts(series Series, tests []sink.Shift, after time.Time, minChange float64, earlier []sink.Alert) (raised []sink.Alert) {
+	for i, test := range tests {
+		change, needed := test.Net-test.Before, max(thresholds[test.Hours]*test.StandardError, minChange/100)
+		if !test.Recent.Until.After(after) || math.Abs(change) < needed {
 			continue
 		}
-		// It is the same shift unless it has gone as far again. Another version's level cannot be compared.
-		if further := (test.Net - old.Level) * math.Copysign(1, change); old.Subject != series.Version || further < max(needed, math.Abs(old.Change)) {
-			return sink.Alert{}, false
+		known := slices.ContainsFunc(slices.Concat(earlier, raised), func(old sink.Alert) bool {
+			if old.Kind != KindShift || old.Target != series.Target || old.Change*change < 0 || hasEnded(old, tests[:i+1]) {
+				return false
+			}
+			// It is the same shift unless it has gone as far again. Another version's level cannot be compared.
+			further := (test.Net - old.Level) * math.Copysign(1, change)
+			return old.Subject != series.Version || further < max(needed, math.Abs(old.Change))
+		})
+		if !known {
+			raised = append(raised, newShift(series, test))
 		}
 	}
+	return raised
+}
+
+// hasEnded reports whether the net stance has since been back at its baseline, or the baseline has caught up.
+func hasEnded(old sink.Alert, tests []sink.Shift) bool {
+	return tests[len(tests)-1].Recent.Until.Sub(old.Until) > memory || slices.ContainsFunc(tests, func(test sink.Shift) bool {
+		return test.Hours == longWindow && !test.Recent.Since.Before(old.Until) && (test.Net-test.Before)*old.Change <= 0
+	})
+}
+
+func newShift(series Series, test sink.Shift) sink.Alert {
+	change := test.Net - test.Before
 	direction := "towards favor"
 	if change < 0 {
 		direction = "towards against"
@@ -43,5 +65,5 @@ func Shift(series Series, test sink.Shift, minChange float64, earlier []sink.Ale
 		Message: fmt.Sprintf("%s has moved %s. Over the last %d hours and %d threads its counted net stance is %+.1f points, against %+.1f in the 14 days before. "+
 			"These count the model's labels, with large threads weighed down; the true shift is usually larger.",
 			series.Target, direction, test.Hours, test.Threads, 100*test.Net, 100*test.Before),
-	}, true
+	}
 }

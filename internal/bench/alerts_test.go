@@ -16,19 +16,6 @@ const (
 	warmDays, quietDays, shiftedDays = 17, 30, 3
 )
 
-// watch returns the earlier alerts and those that the monitor's rule raises at each hour of the period.
-func watch(e *engine, period sink.Period, earlier []sink.Alert) []sink.Alert {
-	tests, err := e.Store.Shifts(e.tb.Context(), sink.Scope{Target: target, Period: period})
-	check(e.tb, err)
-	alerts := slices.Clone(earlier)
-	for _, test := range tests {
-		if raised, due := alert.Shift(alert.Series{Target: target}, test, config.Default().Alerts.MinShift, alerts); due {
-			alerts = append(alerts, raised)
-		}
-	}
-	return alerts
-}
-
 // Each run has a month without a shift, and then the same three days under each shift in turn.
 func TestAlertsFireSeldomByChanceAndSoonOnAShift(t *testing.T) {
 	p := loadPopulation(t)
@@ -41,20 +28,31 @@ func TestAlertsFireSeldomByChanceAndSoonOnAShift(t *testing.T) {
 		threads := p.resample(rand.New(rand.NewPCG(*seed+run, 4)), days*threadsADay, epoch, days*day)
 		last := threads[len(threads)-shiftedDays*threadsADay:]
 		e.exec("TRUNCATE TABLE stored_votes")
-		p.write(e, threads[:len(threads)-len(last)], votes{seed: *seed + run})
-		before := watch(e, quiet, nil)
-		falseAlerts += len(before)
-		runsWith[len(before)]++
+		var before []sink.Alert
+		var tests []sink.Shift
 		for i, shift := range shifts {
 			for j := range last {
 				last[j].shift = shift
 			}
-			p.write(e, last, votes{seed: *seed + run, version: i})
-			after := watch(e, shifted, before)[len(before):]
+			period := shifted
+			if i == 0 {
+				p.write(e, threads, votes{seed: *seed + run})
+				period.Since = quiet.Since
+			} else {
+				p.write(e, last, votes{seed: *seed + run, version: i})
+			}
+			fresh, err := e.Store.Shifts(t.Context(), sink.Scope{Target: target, Period: period})
+			check(t, err)
+			tests = append(slices.DeleteFunc(tests, func(test sink.Shift) bool { return test.Recent.Until.After(quiet.Until) }), fresh...)
+			alerts := alert.Shifts(alert.Series{Target: target}, tests, quiet.Since, config.Default().Alerts.MinShift, nil)
+			before = slices.DeleteFunc(slices.Clone(alerts), func(a sink.Alert) bool { return a.Until.After(quiet.Until) })
+			after := alerts[len(before):]
 			if at := slices.IndexFunc(after, func(a sink.Alert) bool { return a.Change > 0 }); at >= 0 {
 				delays[i] = append(delays[i], after[at].Until.Sub(shifted.Since))
 			}
 		}
+		falseAlerts += len(before)
+		runsWith[len(before)]++
 	}
 	t.Logf("False alerts in %d days: %.2f on average; runs by their number: %v", quietDays, float64(falseAlerts)/float64(*runs), runsWith)
 	if falseAlerts > *runs {

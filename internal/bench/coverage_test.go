@@ -106,6 +106,7 @@ func TestCoverageOfTheWhole(t *testing.T) {
 func TestCoverageOfBucketsAndTheirDifference(t *testing.T) {
 	p := loadPopulation(t)
 	e, each, difference, byBucket := newSimulator(t), &methods{}, &methods{}, [buckets]tally{}
+	own := &tally{}
 	middle, corrections := epoch.Add(buckets/2*day), map[string]int{}
 	for run := range uint64(*runs) {
 		threads := p.resample(rand.New(rand.NewPCG(*seed+run, 2)), len(p.threads), epoch, buckets*day)
@@ -120,6 +121,7 @@ func TestCoverageOfBucketsAndTheirDifference(t *testing.T) {
 		for i, labels := range alone(e, 1) {
 			truth := p.net() + plantedShift*float64(i/(buckets/2))
 			each.add(points[i], labels, truth)
+			own.add(points[i].Counted.Net, p.countedNet(truth-p.net()))
 			byBucket[i].add(points[i].Corrected.Net, truth)
 			corrections[points[i].Correction]++
 		}
@@ -133,6 +135,7 @@ func TestCoverageOfBucketsAndTheirDifference(t *testing.T) {
 		difference.alone.add(sink.Estimate{Low: new(*after.Value - *before.Value - margin), High: new(*after.Value - *before.Value + margin)}, plantedShift)
 	}
 	each.report(t, fmt.Sprint("Each bucket, corrected by ", corrections))
+	t.Logf("Each bucket's counted interval, of the classifier's own net stance: %v", own)
 	difference.report(t, "The later six less the earlier six")
 	for i := range byBucket {
 		if t.Logf("Bucket %2d: %v", i+1, &byBucket[i]); byBucket[i].coverage() < leastCover {

@@ -42,7 +42,7 @@ func fill(e *engine, targets []string, first time.Time) {
 		for _, insert := range []string{
 			`stored_comments (source, thread_id, comment_id, parent_id, community, author, text, created_at, revision)
 			SELECT source, thread_id, comment_id, parent_id, community, toString(author), concat('A comment of an ordinary length, number ', comment_id, repeat(' and so on', 10)), at, 1 FROM ` + generated,
-			`stored_erasures (kind, tombstone, source, key, thread_id) SELECT 'comment', true, source, comment_id, thread_id FROM ` + generated + ` WHERE deleted`,
+			`stored_erasures (kind, tombstone, source, key, thread_id, noted_at) SELECT 'comment', true, source, comment_id, thread_id, at FROM ` + generated + ` WHERE deleted`,
 			`stored_votes (target, detector_id, definition, source, community, thread_id, comment_id, at, author_key, revision, state, stance, p_favor, p_against)
 			SELECT $4[t], $5, $6[t], source, community, thread_id, comment_id, at, author, 1, 'judged', toInt8(verdict), p_favor, p_against FROM ` + generated,
 			`stored_outcomes (target, detector_id, definition, source, community, thread_id, comment_id, parent_id, created_at, state, stance, p_favor, p_against, p_none)
@@ -51,6 +51,7 @@ func fill(e *engine, targets []string, first time.Time) {
 			e.exec("INSERT INTO "+insert, first.Add(time.Duration(d)*day).Unix(), d*(aDay+1000), aDay+1000, targets, detectorID, definitions)
 		}
 	}
+	check(e.tb, e.Store.Purge(e.tb.Context()))
 	for _, name := range targets {
 		_, err := audit.Draw(e.tb.Context(), e.Store, sink.Scope{Target: name}, audit.DefaultSize+10, 1)
 		check(e.tb, err)

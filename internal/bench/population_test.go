@@ -67,6 +67,14 @@ func loadPopulation(t *testing.T) *population {
 
 func (p *population) net() float64 { return p.shares[0] - p.shares[1] }
 
+// countedNet is the net stance that the classifier tends to, under a planted shift.
+func (p *population) countedNet(shift float64) (net float64) {
+	for i, share := range []float64{p.shares[0] + shift/2, p.shares[1] - shift/2, p.shares[2]} {
+		net += share * (p.confusion[i][0] - p.confusion[i][1])
+	}
+	return net
+}
+
 // paperConfusion completes the shares, precisions and recalls of the TamGraph
 // paper's Table 3 for MT-CSD, by fitting the errors proportionally to the margins that those leave.
 func paperConfusion() (chances [3][3]float64) {

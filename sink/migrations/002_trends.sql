@@ -31,6 +31,14 @@ ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (series, intDiv(at, 86400), thread_key, comment_key)
 SETTINGS index_granularity = 2048;
 
+-- When the last finished purge began.
+CREATE TABLE IF NOT EXISTS stored_purges
+(
+    started_at DateTime64(3, 'UTC')
+)
+ENGINE = ReplacingMergeTree(started_at)
+ORDER BY tuple();
+
 -- One row for each comment drawn for an audit. It repeats its draw, so that one insert records both.
 CREATE TABLE IF NOT EXISTS stored_samples
 (

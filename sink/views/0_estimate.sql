@@ -82,12 +82,15 @@ WITH
         FROM slopes ARRAY JOIN [1, 2, 3, 4] AS measure),
     residuals AS (
         SELECT *, if(anchored, bf, gf) AS hf, if(anchored, ba, ga) AS ha,
-            dotProduct(c, [favor, against, toUInt64(judged - favor - against)]) / judged AS counted,
+            [favor / judged, against / judged, 1 - (favor + against) / judged] AS counted_shares, dotProduct(c, counted_shares) AS counted,
+            greatest(dotProduct(arrayMap(v -> v * v, c), counted_shares) - counted * counted, 0) AS spread,
             bf * mean_pf + ba * mean_pa AS predicted,
             arraySum(own.5) AS own_mass, pow(own_mass, 2) / greatest(arraySum(w -> w * w, own.5), 1e-12) AS own_size,
             arrayMap(l -> c[l.2] - bf * l.3 - ba * l.4, own) AS own_errors,
             arraySum((e, w) -> e * w, own_errors, own.5) / own_mass AS own_bias,
-            arrayMap((uu, uv, vv) -> greatest(quadratic(gf, ga, uu, uv, vv), 0), vff, vfa, vaa) AS noise
+            arrayMap((uu, uv, vv) -> greatest(quadratic(gf, ga, uu, uv, vv), 0), vff, vfa, vaa) AS noise,
+            -- The drift is a ratio, whose error is skewed when its denominator is in doubt. Simulations set this allowance.
+            6 * doubt AS skew
         FROM measures),
     terms AS (
         SELECT *, arrayMap((e, w) -> w * (e - own_bias) / own_mass, own_errors, own.5) AS label_terms,
@@ -97,7 +100,8 @@ WITH
     -- Each *_part is a squared margin. The 1/n² keeps labels that all agree with the model from giving no doubt at all.
     parts AS (
         SELECT *, predicted + own_bias AS own_value, dotProduct(c, base) + dotProduct(c, drift) AS pooled_value,
-            thread_factor * between_threads(c[1] - c[3], c[2] - c[3], counted - c[3], judged, size_squares, count_squares) AS counted_part,
+            greatest(thread_factor * between_threads(c[1] - c[3], c[2] - c[3], counted - c[3], judged, size_squares, count_squares),
+                z * z * spread / judged, pow(greatest(3 / threads - sqrt(spread), 0), 2)) AS counted_part,
             pow(student(greatest(own_size - 3, 2)), 2) * (arraySum(r -> r * r, label_terms) * own_size / greatest(own_size - 3, 1) + 1 / pow(own_size, 2)) AS own_label_part,
             thread_factor * (between_threads(bf, ba, predicted, judged, size_squares, probability_squares) + greatest(
                 squares_by_thread(arrayConcat(own.1, sampled_threads.1), arrayConcat(label_terms, thread_terms))
@@ -105,10 +109,11 @@ WITH
             z * z * (
                 arraySum((s, d, uu, uv, vv, k) -> quadratic(s * hf + d * gf, s * ha + d * ga, uu, uv, vv) / greatest(k - 1, 1), share, drift, vff, vfa, vaa, size)
                 + greatest(arraySum((s, e) -> s * e * e, share, class_errors) - pow(dotProduct(share, class_errors), 2), 0) / arraySum(size)
+                + skew * arraySum((d, v, k) -> d * d * v / greatest(k - 1, 1), drift, noise, size)
                 + if(anchored, dotProduct(share, noise) / drawn_from.1, 0) + 1 / pow(arraySum(size), 2)) AS pooled_label_part,
             thread_factor * between_threads(gf, ga, gf * mean_pf + ga * mean_pa, judged, size_squares, probability_squares) AS pooled_thread_part,
             -- What two pooled estimates do not have in common.
-            arrayMap((d, v, k) -> z * d * sqrt(v / greatest(k - 1, 1)), drift, noise, size) AS leverage
+            arrayMap((d, v, k) -> z * d * sqrt((1 + skew) * v / greatest(k - 1, 1)), drift, noise, size) AS leverage
         FROM terms),
     rated AS (
         SELECT grp, measure,
@@ -125,13 +130,13 @@ WITH
                 judged, favor, against, threads, pending, skipped, failed, incomplete, {{if eq .Split "community"}}false{{else}}gap{{end}}, length(own), basis, leverage, enough_threads, own_size, all_labels) AS row
         FROM parts),
     gathered AS (SELECT grp, groupArrayInsertAt(row, toUInt32(measure - 1)) AS figures FROM rated GROUP BY grp)
--- With n units that all agree, as many as 3/n of others could still differ, so no margin is below that.
+-- With n units that all agree, as many as 3/n of others could still differ, so no corrected margin is below that.
 SELECT grp, figures[4] AS net, net.9 AS judged, net.10 AS favor, net.11 AS against, net.12 AS threads, net.13 AS pending, net.14 AS skipped, net.15 AS failed,
     net.16 AS incomplete, net.17 AS gap, net.18 AS labels, net.19 AS correction, net.20 AS leverage, net.21 AS enough_threads,
     correction = 'own labels' AS is_own, greatest(is_own, correction = 'pooled labels') AS is_corrected,
     least(is_corrected, enough_threads) AS has_interval,
     arrayMap(m -> if(judged > 0, m.1, NULL), figures) AS counted_values,
-    arrayMap(m -> if(enough_threads, greatest(sqrt(m.2), 3 / threads), NULL), figures) AS counted_margins,
+    arrayMap(m -> if(enough_threads, sqrt(m.2), NULL), figures) AS counted_margins,
     arrayMap(m -> greatest(if(is_own, m.3, m.6), 0), arraySlice(figures, 1, 3)) AS clipped,
     arrayMap(v -> if(is_corrected, v / arraySum(clipped), NULL), arrayPushBack(clipped, clipped[1] - clipped[2])) AS corrected_values,
     arrayMap(m -> if(has_interval, greatest(sqrt(if(is_own, m.4 + m.5, m.7 + m.8)), 3 / threads, 3 / if(is_own, net.22, net.23)), NULL), figures) AS corrected_margins,

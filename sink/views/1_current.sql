@@ -42,11 +42,15 @@ WHERE stance != '' AND (source, comment_id, revision) IN (
     SELECT source, comment_id, current_revision FROM current_comments
     WHERE (source, thread_id, comment_id) IN (SELECT source, thread_id, comment_id FROM stored_overrules));
 
+-- A purge has removed the votes that older erasures cover, and checking against them all would double a trend's
+-- time. The margin is for a stalled worker's late write; a later one still counts until the next purge.
 CREATE OR REPLACE VIEW current_votes AS
 SELECT *
 FROM stored_votes FINAL
 WHERE state != 'unmatched'
-  AND comment_key NOT IN (SELECT sipHash64(source, key) FROM stored_erasures WHERE kind = 'comment')
+  AND comment_key NOT IN (
+    SELECT sipHash64(source, key) FROM stored_erasures
+    WHERE kind = 'comment' AND noted_at + INTERVAL 15 MINUTE > (SELECT max(started_at) FROM stored_purges))
   AND thread_key NOT IN (SELECT sipHash64(source, key) FROM stored_erasures WHERE kind = 'thread');
 
 CREATE OR REPLACE VIEW current_fitted AS
