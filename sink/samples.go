@@ -21,7 +21,9 @@ type Frame struct {
 	Target         string
 	Definition     string
 	Oldest, Newest uint32
-	Population     uint64
+	// Expired, if set, is when the last comment was written whose text has expired.
+	Expired    time.Time
+	Population uint64
 	// Eligible leaves out what earlier draws took.
 	Eligible uint64
 	// Candidates is a simple random sample of the eligible.
@@ -37,18 +39,20 @@ const (
 // It starts after the last comment whose text has expired, so that all of it can be read.
 func (s *Store) Frame(ctx context.Context, scope Scope, candidates int, seed uint64) (frame Frame, err error) {
 	frame.Target = scope.Target
-	err = s.one(ctx, statement{name: "look for expired text", args: []any{scope.Target}, sql: `
-		SELECT toUInt32(ifNull(toUInt32(max(created_at)) + 1, 0)) FROM stored_comments FINAL
-		WHERE expires_at <= now64(3) AND sipHash64(source, comment_id) IN (SELECT comment_key FROM current_votes WHERE series = ` + shownSeries + ` AND state = 'judged')`,
-	}, &frame.Oldest)
+	until := uint32(1<<32 - 1)
+	if frame.Oldest = unixOrZero(scope.Since); !scope.Until.IsZero() {
+		until, frame.Oldest = unixOrZero(scope.Until), max(frame.Oldest, 1)
+	}
+	var expired uint32
+	err = s.one(ctx, statement{name: "look for expired text", args: []any{scope.Target, frame.Oldest, until}, sql: `
+		SELECT max(at) ` + judgedInFrame + ` AND comment_key IN (SELECT sipHash64(source, comment_id) FROM stored_comments FINAL WHERE expires_at <= now64(3))`,
+	}, &expired)
 	if err != nil {
 		return frame, err
 	}
-	until := uint32(1<<32 - 1)
-	if !scope.Until.IsZero() {
-		until, frame.Oldest = unixOrZero(scope.Until), max(frame.Oldest, 1)
+	if expired > 0 {
+		frame.Oldest, frame.Expired = expired+1, time.Unix(int64(expired), 0).UTC()
 	}
-	frame.Oldest = max(frame.Oldest, unixOrZero(scope.Since))
 	err = s.one(ctx, statement{
 		name: "count verdicts to audit", args: []any{scope.Target, frame.Oldest, until},
 		sql: `SELECT toString(any(definition)), max(at), count(), countIf(` + notDrawn + `) ` + judgedInFrame,

@@ -97,7 +97,6 @@ type Shares struct {
 // Some values of Shares.Correction. The others say why there is none.
 const (
 	NoAudit      = "no audit"
-	OwnLabels    = "own labels"
 	PooledLabels = "pooled labels"
 )
 
@@ -114,15 +113,18 @@ func (s *Shares) fields() []any {
 const (
 	noBucket = "CAST(NULL AS Nullable(DateTime))"
 	ofScope  = "target = $1, since = $2, until = $3"
+
+	commentCounts = "judged, pending, skipped, failed"
+	sharesColumns = ", threads, correction, labels, label_margin, thread_margin, COLUMNS('^co(unted|rrected)_')"
 )
 
 func (s *Store) shares(ctx context.Context, scope Scope, keys, from string, more ...any) ([]Shares, error) {
-	counts := "judged, pending, skipped, failed"
+	counts := commentCounts
 	if scope.ByAuthor {
 		counts = "authors" + strings.Repeat(", toUInt64(0)", 3)
 	}
 	return collect(ctx, s, statement{name: "read shares", args: scope.args(more...), sql: `
-		SELECT ` + keys + `, ` + counts + `, threads, correction, labels, label_margin, thread_margin, COLUMNS('^co(unted|rrected)_') FROM ` + from,
+		SELECT ` + keys + `, ` + counts + sharesColumns + ` FROM ` + from,
 	}, (*Shares).fields)
 }
 
@@ -136,6 +138,22 @@ func (s Scope) trendView() string {
 // Trend returns the shares for each bucket that has a matching comment or a gap.
 func (s *Store) Trend(ctx context.Context, scope Scope, bucket string) ([]Shares, error) {
 	return s.shares(ctx, scope, "bucket, '', gap", scope.trendView(), bucket)
+}
+
+// Trends returns several targets' trends over one period, by target. It is much quicker than Trend for each.
+func (s *Store) Trends(ctx context.Context, targets []string, period Period, bucket string) (map[string][]Shares, error) {
+	type row struct {
+		target string
+		Shares
+	}
+	rows, err := collect(ctx, s, statement{name: "read shares", args: append([]any{targets, bucket}, period.args()...), sql: `
+		SELECT target, bucket, '', gap, ` + commentCounts + sharesColumns + ` FROM stance_trends(targets = $1, bucket = $2, since = $3, until = $4)`,
+	}, func(r *row) []any { return append([]any{&r.target}, r.fields()...) })
+	trends := map[string][]Shares{}
+	for _, r := range rows {
+		trends[r.target] = append(trends[r.target], r.Shares)
+	}
+	return trends, err
 }
 
 // Overall returns the shares of the whole scope.
@@ -176,11 +194,17 @@ func (s *Store) Difference(ctx context.Context, scope Scope, before Period) (d D
 	return d, err
 }
 
-// Span returns the period from the target's first dated comment to just after its last. It is open if none has a date.
+// Span returns about the period from the target's first dated comment to its last, right to the day. It is open if none has a date.
 func (s *Store) Span(ctx context.Context, target string) (Period, error) {
+	// The first and last rows in the table's order are on the right days, and reading them takes no scan.
+	const (
+		dated      = `SELECT at FROM stored_votes WHERE series = ` + shownSeries + ` AND at > 0 AND state != 'unmatched' ORDER BY intDiv(at, 86400)`
+		spanSample = 1000
+	)
 	var first, last uint32
-	err := s.one(ctx, statement{name: "read a target's span", args: []any{target}, sql: `
-		SELECT min(at), max(at) FROM stored_votes WHERE series = ` + shownSeries + ` AND at > 0 AND state != 'unmatched'`}, &first, &last)
+	err := s.one(ctx, statement{name: "read a target's span", args: []any{target, spanSample}, sql: `
+		SELECT min(at), max(at) FROM (
+			(` + dated + ` LIMIT $2) UNION ALL (` + dated + ` DESC LIMIT $2))`}, &first, &last)
 	if last == 0 {
 		return Period{}, err
 	}
@@ -188,4 +212,4 @@ func (s *Store) Span(ctx context.Context, target string) (Period, error) {
 }
 
 // shownSeries is the key of the shown votes of the target $1.
-const shownSeries = `assumeNotNull((SELECT any(sipHash64(detector_id, definition)) FROM current_targets WHERE name = $1))`
+const shownSeries = `assumeNotNull((SELECT any(series) FROM current_targets WHERE name = $1))`

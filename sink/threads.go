@@ -39,6 +39,14 @@ func (s *Store) Threads(ctx context.Context, scope Scope, offset, limit int) (th
 	return threads, all, err
 }
 
+// Movers returns the scope's threads that lie furthest from a net stance, in the direction of change's sign, as stance_shifts weighs them.
+func (s *Store) Movers(ctx context.Context, scope Scope, from, change float64, limit int) ([]ThreadShare, error) {
+	return collect(ctx, s, statement{name: "list the threads behind a shift", args: scope.args(from, change, limit), sql: `
+		WITH (counted_net_stance - ($4)) * ($5) * judged / (judged + 20) AS pull
+		SELECT source, thread_id, community, judged, counted_net_stance FROM stance_threads(` + ofScope + `) WHERE pull > 0 ORDER BY pull DESC, source, thread_id LIMIT $6`,
+	}, (*ThreadShare).fields)
+}
+
 // Drivers returns the threads that push hardest, since the earlier period, in the direction of change's sign.
 func (s *Store) Drivers(ctx context.Context, scope Scope, before Period, change float64, limit int) ([]ThreadShare, error) {
 	sign := 1

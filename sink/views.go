@@ -33,7 +33,7 @@ func viewScript() (string, error) {
 	files, err := views.ReadDir("views")
 	var script strings.Builder
 	for i := 0; i < len(files) && err == nil; i++ {
-		err = templates.ExecuteTemplate(&script, files[i].Name(), nil)
+		err = templates.ExecuteTemplate(&script, files[i].Name(), map[string]any{})
 	}
 	return script.String(), err
 }

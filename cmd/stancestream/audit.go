@@ -103,7 +103,7 @@ func (c *auditCommand) draw(s *session, service *app.Service, scope sink.Scope, 
 
 func (c *auditCommand) exportSheet(s *session, service *app.Service, queue []sink.Item) error {
 	var sheet bytes.Buffer
-	if err := audit.WriteSheet(s.ctx, service.Store, queue, &sheet); err != nil {
+	if err := audit.WriteSheet(s.ctx, service.Store, queue, c.Coder.Coder, &sheet); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(c.Export, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -121,7 +121,7 @@ func (c *auditCommand) exportSheet(s *session, service *app.Service, queue []sin
 }
 
 func (c *auditCommand) importSheet(s *session, service *app.Service, coder string) error {
-	imported, err := service.ImportSheet(s.ctx, c.Import, coder)
+	imported, err := service.ImportSheet(s.ctx, c.Import, coder, c.Coder.Coder == "")
 	if err != nil {
 		return fmt.Errorf("%w. No label was stored", err)
 	}

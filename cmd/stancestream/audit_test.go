@@ -49,6 +49,11 @@ func TestFromAFileToACorrectedTrendAndItsExport(t *testing.T) {
 	u.write("filled.csv", filled)
 	u.start("audit", "--import", "filled.csv", "--coder", "Ann").exits(0, "Stored 120 labels", "corrected (own labels)", "+25.0 [")
 
+	u.start("audit", "--second", "--coder", "cat", "--export", "cat.csv").exits(0)
+	if !strings.HasSuffix(u.read("cat.csv"), ",,cat\n") {
+		t.Error("a coder's sheet does not name them")
+	}
+
 	second := u.command("audit", "--second", "--coder", "bob")
 	second.Stdin = strings.NewReader("f n u a f x f q")
 	second.begin().exits(0, "▶ =Tesla number", "ann and bob  75% alike")
@@ -69,6 +74,11 @@ func TestFromAFileToACorrectedTrendAndItsExport(t *testing.T) {
 		!strings.HasPrefix(u.read("labels.parquet"), "PAR1") || strings.Count(u.read("trend.csv"), "\n") != 3 {
 		t.Errorf("got:\n%s\n%s", bare, u.read("trend.csv"))
 	}
+
+	u.write("mine.csv", "item,label\n"+sheet[1][0]+",favor\n")
+	u.start("audit", "--import", "mine.csv").exits(0)
+	u.write("theirs.csv", "item,label\n"+sheet[1][0]+",none\n")
+	u.start("audit", "--import", "theirs.csv").exits(exitFailure, "would replace a label")
 
 	// A third of the labels, under other ids, now fit the detector.
 	u.write("labelled.csv", labelled)

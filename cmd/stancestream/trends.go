@@ -72,7 +72,7 @@ func (c *trendsCommand) read(s *session, service *app.Service, scope sink.Scope)
 	if r.Trend, err = service.PlanTrend(s.ctx, scope, c.Bucket, now); err != nil {
 		return r, err
 	}
-	scope = r.Scope()
+	asked, scope := scope, r.Scope()
 	if r.Points, err = service.Store.Trend(s.ctx, scope, r.Bucket); err != nil {
 		return r, err
 	}
@@ -83,7 +83,7 @@ func (c *trendsCommand) read(s *session, service *app.Service, scope sink.Scope)
 	}
 	if at := c.ChangeAt.Resolve(now); !at.IsZero() {
 		after := sink.Scope{Target: scope.Target, Period: sink.Period{Since: at, Until: scope.Until}}
-		if r.Change, err = service.ComparePeriods(s.ctx, after, sink.Period{Since: scope.Since, Until: at}, driversListed); err != nil {
+		if r.Change, err = service.ComparePeriods(s.ctx, after, sink.Period{Since: asked.Since, Until: at}, driversListed); err != nil {
 			return r, err
 		}
 	}

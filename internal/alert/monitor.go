@@ -114,8 +114,9 @@ func (m *Monitor) checkShift(ctx context.Context, series Series, hour, now time.
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	alert, before := due[0], sink.Period{Since: due[0].Since.Add(-baseline), Until: due[0].Since}
-	if alert.Threads, err = m.Store.Drivers(ctx, sink.Scope{Target: series.Target, Period: alert.Period}, before, alert.Change, threadsListed); err != nil {
+	alert := due[0]
+	scope := sink.Scope{Target: series.Target, Period: alert.Period}
+	if alert.Threads, err = m.Store.Movers(ctx, scope, alert.Level-alert.Change, alert.Change, threadsListed); err != nil {
 		return err
 	}
 	return m.raise(ctx, alert, now)

@@ -11,9 +11,8 @@ import (
 
 const (
 	shortWindow, longWindow = 24, 72
-	baseline                = 14 * day
 	// memory is how long a shift stays in a window or its baseline, and so could be noticed again.
-	memory = baseline + longWindow*time.Hour
+	memory = 14*day + longWindow*time.Hour
 )
 
 // thresholds are in standard errors, by the window's hours. Looking every hour

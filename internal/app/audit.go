@@ -19,15 +19,16 @@ type Imported struct {
 	Targets       []string
 }
 
-// ImportSheet stores the labels of an audit's sheet. Rows that name no coder are the given one's.
-func (s *Service) ImportSheet(ctx context.Context, path, coder string) (Imported, error) {
+// ImportSheet stores the labels of an audit's sheet. Rows that name no coder are the given one's,
+// and replace none of that coder's labels if the name is only assumed.
+func (s *Service) ImportSheet(ctx context.Context, path, coder string, assumed bool) (Imported, error) {
 	rows, blank, err := file.ReadSheet(path)
 	if err != nil {
 		return Imported{}, err
 	}
 	entries := make([]audit.Entry, len(rows))
 	for i, row := range rows {
-		entries[i] = audit.Entry{Line: row.Line, Label: sink.Label{Item: row.Item, Coder: cmp.Or(row.Coder, coder), Stance: row.Stance}}
+		entries[i] = audit.Entry{Line: row.Line, Assumed: assumed && row.Coder == "", Label: sink.Label{Item: row.Item, Coder: cmp.Or(row.Coder, coder), Stance: row.Stance}}
 	}
 	targets, err := audit.Import(ctx, s.Store, entries)
 	if err != nil {

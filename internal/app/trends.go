@@ -135,6 +135,30 @@ func (s *Service) PlanTrend(ctx context.Context, scope sink.Scope, bucket string
 	return &Trend{Target: scope.Target, Period: scope.Period, Bucket: bucket, ByAuthor: scope.ByAuthor}, nil
 }
 
+// ReadTrends fills in planned trends of comments, with one query for those that share a period and a bucket.
+func (s *Service) ReadTrends(ctx context.Context, trends []*Trend) error {
+	type plan struct {
+		sink.Period
+		bucket string
+	}
+	targets := map[plan][]string{}
+	for _, trend := range trends {
+		targets[plan{trend.Period, trend.Bucket}] = append(targets[plan{trend.Period, trend.Bucket}], trend.Target)
+	}
+	for p, names := range targets {
+		points, err := s.Store.Trends(ctx, names, p.Period, p.bucket)
+		if err != nil {
+			return err
+		}
+		for _, trend := range trends {
+			if found, ok := points[trend.Target]; ok {
+				trend.Points = found
+			}
+		}
+	}
+	return nil
+}
+
 // Comparison is the change from one period to a later one, with the threads behind it.
 type Comparison struct {
 	Before sink.Period `json:"before"`

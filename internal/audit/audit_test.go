@@ -54,7 +54,7 @@ func TestKappaBetweenCoders(t *testing.T) {
 
 func TestHowManyMoreLabels(t *testing.T) {
 	for margin, want := range map[float64]int{11: 0, 7.5: 649, 6: -1} {
-		r := Report{Labels: 300, Margin: margin, Shares: sink.Shares{LabelMargin: new(0.08), ThreadMargin: new(0.06)}}
+		r := Report{Labels: 300, Margin: margin, Shares: sink.Shares{Threads: 100, LabelMargin: new(0.08), ThreadMargin: new(0.06)}}
 		if r.advise(); (r.MoreLabels == nil) != (want < 0) || want >= 0 && *r.MoreLabels != want {
 			t.Errorf("±%v: got %q, want %d", margin, r.Advice, want)
 		}

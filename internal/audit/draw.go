@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/stancestream/stancestream/sink"
 )
@@ -32,8 +33,12 @@ func Draw(ctx context.Context, store *sink.Store, scope sink.Scope, size int, se
 	if err != nil {
 		return 0, err
 	}
+	if len(frame.Candidates) == 0 && !frame.Expired.IsZero() {
+		return 0, fmt.Errorf("%q has nothing new to draw after %s, the time of its last comment whose text has expired; for a file's older comments, end the period before the live ones start",
+			scope.Target, frame.Expired.Format(time.DateTime))
+	}
 	if len(frame.Candidates) == 0 {
-		return 0, fmt.Errorf("%q has no comment to draw: one must be judged, be in the period, still have its text, and not have been drawn before", scope.Target)
+		return 0, fmt.Errorf("%q has no comment to draw: one must be judged, be in the period, and not have been drawn before", scope.Target)
 	}
 	drawn := systematic(frame.Candidates, size, rand.New(rand.NewPCG(seed, 0)))
 	return len(drawn), store.WriteSample(ctx, frame, drawn)

@@ -34,6 +34,8 @@ func Queue(items []sink.Item, coder string, second bool) []sink.Item {
 // Entry is a label from a line of a sheet.
 type Entry struct {
 	Line int
+	// Assumed says that no one named the coder, so the label may be another person's.
+	Assumed bool
 	sink.Label
 }
 
@@ -65,5 +67,23 @@ func Import(ctx context.Context, store *sink.Store, entries []Entry) (targets []
 		}
 	}
 	slices.Sort(targets)
-	return slices.Compact(targets), store.WriteLabels(ctx, labels)
+	targets = slices.Compact(targets)
+	for _, target := range targets {
+		if err := refuseOverwrites(ctx, store, target, first); err != nil {
+			return nil, err
+		}
+	}
+	return targets, store.WriteLabels(ctx, labels)
+}
+
+func refuseOverwrites(ctx context.Context, store *sink.Store, target string, entries map[[2]string]Entry) error {
+	items, err := store.Items(ctx, target)
+	for _, item := range items {
+		for coder, stance := range item.Labels {
+			if entry := entries[[2]string{item.ID, coder}]; entry.Assumed && string(entry.Stance) != stance {
+				return fmt.Errorf("line %d names no coder, and would replace a label that %s gave; say whose labels these are with --coder", entry.Line, coder)
+			}
+		}
+	}
+	return err
 }

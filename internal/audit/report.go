@@ -24,6 +24,8 @@ type Report struct {
 	Draws  []sink.Draw `json:"draws"`
 	// Waiting counts the drawn comments that can be labelled and are not.
 	Waiting int `json:"waiting"`
+	// Lost counts those that no longer can be.
+	Lost int `json:"lost"`
 	// Labels counts the labelled comments that correct the shares.
 	Labels uint64 `json:"labels"`
 	// Confusion counts those by label, then by the model's verdict: favor, against, none.
@@ -112,6 +114,14 @@ func NewReport(ctx context.Context, store *sink.Store, target string, margin flo
 	}
 	r.Model, r.Coders, r.Waiting = weighted.agreement(), coderPairs(items), len(Queue(items, "", false))
 	r.advise()
+	for _, item := range items {
+		if !item.Readable && len(item.Labels) == 0 {
+			r.Lost++
+		}
+	}
+	if 10*r.Lost > len(items) {
+		r.Advice += fmt.Sprintf(" %d drawn comments expired, or were edited or deleted, before anyone labelled them; the correction assumes that the model errs on those as on the rest.", r.Lost)
+	}
 	return r, nil
 }
 
@@ -142,13 +152,15 @@ func (r *Report) advise() {
 		return
 	}
 	labels, threads := 100**shares.LabelMargin, 100**shares.ThreadMargin
+	// The views give no margin below 3/n, for n threads or labels.
+	threadFloor, fewest := 300/float64(shares.Threads), 300/r.Margin
 	switch room := r.Margin*r.Margin - threads*threads; {
-	case labels*labels <= room:
+	case room <= 0 || threadFloor > r.Margin:
+		r.Advice = fmt.Sprintf("No number of labels gives ±%v points: the threads alone leave about ±%.1f. That takes more threads.", r.Margin, max(threads, threadFloor))
+	case labels*labels <= room && float64(r.Labels) >= fewest:
 		r.MoreLabels, r.Advice = new(0), fmt.Sprintf("The net stance's margin is within the wanted ±%v points.", r.Margin)
-	case room <= 0:
-		r.Advice = fmt.Sprintf("No number of labels gives ±%v points: the threads alone leave about ±%.1f. That takes more threads.", r.Margin, threads)
 	default:
-		r.MoreLabels = new(int(math.Ceil(float64(r.Labels) * (labels*labels/room - 1))))
+		r.MoreLabels = new(int(math.Ceil(max(float64(r.Labels)*labels*labels/room, fewest) - float64(r.Labels))))
 		r.Advice = fmt.Sprintf("About %d more labels would bring the net stance's margin to ±%v points.", *r.MoreLabels, r.Margin)
 	}
 	if shares.Correction == sink.PooledLabels {

@@ -23,8 +23,8 @@ const (
 
 var formulaStart = regexp.MustCompile(sink.FormulaStart)
 
-// WriteSheet writes the items as CSV, each under its earlier turns, with empty cells for its label and coder.
-func WriteSheet(ctx context.Context, store *sink.Store, items []sink.Item, out io.Writer) error {
+// WriteSheet writes the items as CSV, each under its earlier turns, with an empty cell for its label. coder may be empty.
+func WriteSheet(ctx context.Context, store *sink.Store, items []sink.Item, coder string, out io.Writer) error {
 	// Without the byte order mark, Excel does not read UTF-8.
 	if _, err := io.WriteString(out, "\ufeff"); err != nil {
 		return err
@@ -49,7 +49,7 @@ func WriteSheet(ctx context.Context, store *sink.Store, items []sink.Item, out i
 					earlier = append(earlier, fmt.Sprintf("[%d] %s", number+1, cmp.Or(clip(turn.Text, maxTurnChars), "(no text)")))
 				}
 			}
-			rows = append(rows, []string{item.ID, asText(item.Target), strings.Join(earlier, "\n\n"), asText(comment), "", ""})
+			rows = append(rows, []string{item.ID, asText(item.Target), strings.Join(earlier, "\n\n"), asText(comment), "", coder})
 		}
 	}
 	return csv.NewWriter(out).WriteAll(rows)

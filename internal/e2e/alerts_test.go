@@ -90,12 +90,16 @@ func TestOnlyARealShiftIsAShift(t *testing.T) {
 		{target: "backlog", from: 17, to: 3, favor: 0.5}, {target: "backlog", from: 3, favor: 0.65, state: stancestream.Pending},
 		{target: "gap", community: "fans", from: 17, favor: 0.8}, {target: "gap", community: "critics", from: 17, to: 2, favor: 0.2},
 		{target: "parked", community: "fans", from: 17, favor: 0.8}, {target: "parked", community: "critics", from: 17, to: 2, favor: 0.2},
+		{target: "silent", community: "fans", from: 17, favor: 0.8}, {target: "silent", community: "critics", from: 17, to: 2, favor: 0.2},
+		{target: "added", community: "fans", from: 17, favor: 0.8}, {target: "added", community: "critics", from: 2, favor: 0.2},
 	} {
 		s.gather(now, c)
 	}
 	s.text("INSERT INTO stored_votes SELECT * REPLACE (comment_key + 1 AS comment_key) FROM stored_votes WHERE thread_id = 'huge'")
 	check(t, s.reader.Store.WriteGaps(ctx, []stancestream.Gap{{Source: "gap", Community: "Critics", From: now.Add(-2 * day), To: now}}))
 	check(t, s.reader.Store.WriteHealth(ctx, []stancestream.SourceHealth{{Source: "parked", Community: "critics", State: stancestream.SourceParked}}))
+
+	s.text("INSERT INTO stored_health SELECT 'silent', 'critics', 'ok', '', now() - 2 * 86400")
 
 	// Each monitor is a process that has just started.
 	var both sync.WaitGroup

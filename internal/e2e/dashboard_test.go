@@ -116,7 +116,7 @@ func TestTheReadOnlyUserRunsTheCookbookAndEveryPage(t *testing.T) {
 	if len(recipes) < 10 {
 		t.Errorf("found %d recipes", len(recipes))
 	}
-	for _, forbidden := range []string{"TRUNCATE TABLE stored_labels", "SELECT * FROM file('x.csv', 'CSV', 'a String')"} {
+	for _, forbidden := range []string{"TRUNCATE TABLE stored_labels", "SELECT key FROM stored_author_keys", "SELECT * FROM file('x.csv', 'CSV', 'a String')"} {
 		if err := client.Store.Query(t.Context(), forbidden, "TSV", io.Discard); err == nil || !strings.Contains(err.Error(), "privileges") {
 			t.Errorf("%s: got %v", forbidden, err)
 		}

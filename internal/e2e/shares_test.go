@@ -60,6 +60,22 @@ func TestLabelsTurnAMiscountedTrendRound(t *testing.T) {
 	}
 	s.run(scripted{late})
 	s.expect("SELECT correction FROM "+whole, "pooled labels")
+	_, err = audit.Draw(t.Context(), s.reader.Store, sink.Scope{Target: "Tesla", Period: sink.Period{Since: march.Add(day + 190*time.Minute)}}, 4, 1)
+	check(t, err)
+	s.labelTruly(4)
+	s.expect("SELECT correction FROM "+whole, "pooled labels")
+}
+
+func TestCommentsLeftUnlabelledByOneDrawHaveNoChanceInTheNext(t *testing.T) {
+	s := newTown(t)
+	s.run(scripted{townDay(0, 40, 20, 40)})
+	s.draw(80)
+	s.labelTruly(20)
+	s.run(scripted{townDay(1, 40, 20, 20)})
+	s.draw(50)
+	s.text("INSERT INTO stored_labels (item, coder, stance) SELECT item, 'ann', 'none' FROM stored_samples WHERE drawn = 50")
+	// The first day's chance is 0.2, and then half of the 0.2 that were left.
+	s.expect("SELECT DISTINCT toDate(created_at), round(probability, 3) FROM audit_sample(target = 'Tesla') ORDER BY 1", "2026-03-02\t0.3\n2026-03-03\t0.5")
 }
 
 func TestCountedIntervalsTreatTheThreadAsTheUnit(t *testing.T) {
@@ -115,6 +131,15 @@ func TestOnlyRandomLabelsOfUnchangedCommentsCorrectShares(t *testing.T) {
 	s.cfg.Targets = []stancestream.Target{{Name: "Tesla", Examples: []stancestream.Example{{Text: "'" + strings.ToUpper(batch.Comments[0].Text), Stance: stancestream.Favor}}}}
 	s.run()
 	s.expect("SELECT labels, correction FROM "+whole, "197\town labels")
+}
+
+func TestTargetsReadTogetherKeepTheirOwnLabelsAndOverrules(t *testing.T) {
+	s := newTown(t, func(c *config.Config) { c.Targets = append(c.Targets, stancestream.Target{Name: "Ford", All: true}) })
+	s.run(scripted{townDay(0, 80, 40, 80)})
+	s.draw(200)
+	s.labelTruly(200)
+	check(t, s.reader.Overrule(t.Context(), "Ford", sink.CommentRef{Thread: stancestream.ThreadKey{Source: "town", ID: "d0-2"}, ID: "d0-2"}, "favor", "bob"))
+	s.expect(nets+"stance_trends(targets = ['Tesla', 'Ford'], bucket = 'day', since = '', until = '')", "-0.14\t\\N\tno audit\n-0.15\t0.2\town labels")
 }
 
 func TestADrawLeavesOutTheTimeWhoseTextHasExpired(t *testing.T) {

@@ -46,7 +46,10 @@
       <password_sha256_hex>{{.ReaderHash}}</password_sha256_hex>
       <networks><ip>127.0.0.1</ip></networks>
       <profile>reader</profile>
-      <grants><query>GRANT SELECT, SHOW, CREATE TEMPORARY TABLE ON *.*</query></grants>
+      <grants>
+        <query>GRANT SELECT, SHOW, CREATE TEMPORARY TABLE ON *.*</query>
+        <query>REVOKE SELECT ON stancestream.stored_author_keys</query>
+      </grants>
     </{{.Reader}}>
   </users>
 </clickhouse>

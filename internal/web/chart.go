@@ -16,7 +16,7 @@ import (
 const (
 	plotTop, plotBottom     = 7.0, 73.0
 	volumeTop, volumeBottom = 78.0, 91.0
-	dateTicks               = 4
+	dateSpacing             = 24
 )
 
 type chart struct {
@@ -61,12 +61,12 @@ type mark struct {
 	X float64
 }
 
-// newCharts draws the trends on the same axes.
+// newCharts draws the trends on the same scale of stance. Each has its own time, since an archive may stand beside a live topic.
 func newCharts(trends []*app.Trend, alerts []sink.Alert) []*chart {
 	axes := chart{low: -0.05, high: 0.05}
 	for _, trend := range trends {
 		for _, point := range trend.Points {
-			axes.include(trend, point)
+			axes.include(point)
 		}
 	}
 	step := 0.5
@@ -88,16 +88,9 @@ func newCharts(trends []*app.Trend, alerts []sink.Alert) []*chart {
 	return charts
 }
 
-func (c *chart) include(trend *app.Trend, point sink.Shares) {
+func (c *chart) include(point sink.Shares) {
 	if point.Bucket == nil {
 		return
-	}
-	period := trend.PeriodOf(*point.Bucket)
-	if c.from.IsZero() || period.Since.Before(c.from) {
-		c.from = period.Since
-	}
-	if period.Until.After(c.to) {
-		c.to = period.Until
 	}
 	for _, e := range []sink.Estimate{point.Counted.Net, point.Corrected.Net} {
 		if e.Value != nil {
@@ -118,6 +111,10 @@ func (c *chart) y(net float64) float64 {
 
 func (c *chart) draw(trend *app.Trend, alerts []sink.Alert) {
 	c.Title = "Net stance on " + trend.Target + " by " + trend.Bucket
+	dated := slices.DeleteFunc(slices.Clone(trend.Points), func(point sink.Shares) bool { return point.Bucket == nil })
+	if len(dated) > 0 {
+		c.from, c.to = trend.PeriodOf(*dated[0].Bucket).Since, trend.PeriodOf(*dated[len(dated)-1].Bucket).Until
+	}
 	var most uint64 = 1
 	for _, point := range trend.Points {
 		if point.Bucket == nil {
@@ -150,7 +147,7 @@ func (c *chart) labelDates(bucket string) {
 	layout := cmp.Or(map[string]string{"hour": "2 Jan 15:04", "month": "Jan 2006", "week": "2 Jan 06"}[bucket], "2 Jan")
 	for _, col := range c.Columns {
 		// The last label needs room to its right.
-		if n := len(c.Dates); n == 0 || col.X-c.Dates[n-1].At >= 100/dateTicks && col.X <= 82 {
+		if n := len(c.Dates); n == 0 || col.X-c.Dates[n-1].At >= dateSpacing && col.X <= 82 {
 			c.Dates = append(c.Dates, tick{At: col.X, Text: col.Period.Since.Format(layout)})
 		}
 	}

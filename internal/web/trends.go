@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	targetsPerPage    = 6
+	targetsPerPage    = 12
 	threadsPerPage    = 25
 	communitiesListed = 12
 	driversListed     = 5
@@ -43,13 +43,14 @@ func (s *Server) overview(r *request) (*page, error) {
 	group.Go(func() (err error) { alerts, err = s.service.Store.Alerts(ctx, period.Since); return err })
 	for i, name := range names[from:to] {
 		group.Go(func() (err error) {
-			if trends[i], err = s.service.PlanTrend(ctx, sink.Scope{Target: name, Period: period}, r.FormValue("bucket"), time.Now()); err == nil {
-				trends[i].Points, err = s.service.Store.Trend(ctx, trends[i].Scope(), trends[i].Bucket)
-			}
+			trends[i], err = s.service.PlanTrend(ctx, sink.Scope{Target: name, Period: period}, r.FormValue("bucket"), time.Now())
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := s.service.ReadTrends(r.Context(), trends); err != nil {
 		return nil, err
 	}
 	var cards []card

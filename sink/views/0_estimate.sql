@@ -17,26 +17,33 @@ WITH
         quadratic(u, v, squares.3, squares.4, squares.5) - 2 * centre * (u * squares.1 + v * squares.2) + centre * centre * sizes, 0) / pow(total, 2) AS between_threads,
     (keys, terms) -> arraySum(term -> term * term, arrayReduce('sumMap', [keys], [terms]).2) AS squares_by_thread,
 
-    -- The edges of the periods that were drawn from, those edges that start one, and the last draw.
+    -- Each series has its own stretch of one line of time, so that one search serves all targets.
+    (owner, time) -> bitOr(bitShiftLeft(owner, 32), toUInt64(time)) AS on_line,
+    -- The edges of the periods that were drawn from, those edges that start a piece of one, and the draws.
     assumeNotNull((
-        SELECT (arraySort(arrayDistinct(arrayConcat([toUInt32(0)], groupArray(oldest), groupArray(toUInt32(newest + 1))))) AS edges,
-            arrayFilter(edge -> arrayExists(span -> edge BETWEEN span.1 AND span.2, groupUniqArray((oldest, newest))), edges),
-            argMax((oldest, newest, population, definition IN (SELECT definition FROM current_targets)), drawn_at))
-        FROM current_labelled WHERE target = {target:String})) AS audit,
-    -- The verdicts in those periods: their number and mean x, and whether they are still the ones that were drawn from.
+        SELECT (arraySort(arrayDistinct(arrayConcat([toUInt64(0)], draws.1, draws.2))) AS edges,
+            arrayFilter(edge -> arrayExists(draw -> edge >= draw.1 AND edge < draw.2, draws), edges), draws)
+        FROM (
+            SELECT groupUniqArray((on_line(series, oldest), on_line(series, newest + 1), population, same_definition, series)) AS draws
+            FROM current_sampled WHERE has({{template "targets" .}}, target) AND labelled > 0))) AS audit,
+    -- Each series' verdicts in those periods: their number and mean x, and whether each piece has a draw whose period still holds what it did.
     assumeNotNull((
         WITH audit AS drawn
-        SELECT (count(), avg(p_favor), avg(p_against),
-            countIf(at BETWEEN drawn.3.1 AND drawn.3.2) / greatest(drawn.3.3, 1) BETWEEN if(drawn.3.4, 0, 0.98) AND 1.02)
-        FROM current_votes
-        WHERE series = {{template "series"}} AND state = 'judged' AND at >= arrayMin(drawn.2) AND at < arrayMax(drawn.1) AND has(drawn.2, roundDown(at, drawn.1)))) AS frame,
+        SELECT mapFromArrays(groupArray(series), groupArray((total, mean_f, mean_a, arrayAll(piece -> arrayExists(draw -> piece >= draw.1 AND piece < draw.2, fresh), pieces))))
+        FROM (
+            SELECT series, sum(n) AS total, sum(pf) / total AS mean_f, sum(pa) / total AS mean_a, groupArray(start) AS pieces, groupArray(n) AS sizes,
+                arrayFilter(draw -> arraySum((piece, size) -> size * (piece >= draw.1 AND piece < draw.2), pieces, sizes) / draw.3 BETWEEN if(draw.4, 0, 0.98) AND 1.02, drawn.3) AS fresh
+            FROM (
+                SELECT series, roundDown(on_line(series, at), drawn.1) AS start, count() AS n, sum(p_favor) AS pf, sum(p_against) AS pa
+                FROM current_votes WHERE has(drawn.3.5, series) AND state = 'judged' GROUP BY series, start HAVING has(drawn.2, start))
+            GROUP BY series))) AS frames,
 
     groups AS (
-        SELECT *, frame AS drawn_from, arrayResize(sumForEach(own_moments) OVER (), 24) AS moments
+        SELECT *, frames[series] AS drawn_from, arrayResize(sumForEach(own_moments) OVER (PARTITION BY series), 24) AS moments
         FROM (
             {{- if eq .Split "community"}}{{template "totals" .}}
-            {{- else}}SELECT * FROM ({{template "totals" .}}) AS totals FULL JOIN ({{template "marks" .}}) AS marks USING (grp, inside){{end}}) AS counted
-        FULL JOIN ({{template "labels" .}}) AS labels USING (grp, inside)
+            {{- else}}SELECT * FROM ({{template "totals" .}}) AS totals FULL JOIN ({{template "marks" .}}) AS marks USING (series, grp, inside){{end}}) AS counted
+        FULL JOIN ({{template "labels" .}}) AS labels USING (series, grp, inside)
         QUALIFY inside = 1),
 
     -- How x behaves under each true stance, over all of the target's labels.
@@ -82,8 +89,8 @@ WITH
         FROM slopes ARRAY JOIN [1, 2, 3, 4] AS measure),
     residuals AS (
         SELECT *, if(anchored, bf, gf) AS hf, if(anchored, ba, ga) AS ha,
-            [favor / judged, against / judged, 1 - (favor + against) / judged] AS counted_shares, dotProduct(c, counted_shares) AS counted,
-            greatest(dotProduct(arrayMap(v -> v * v, c), counted_shares) - counted * counted, 0) AS spread,
+            [favor * 1., against * 1., (judged - favor - against) * 1.] AS counts, dotProduct(c, counts) / judged AS counted,
+            greatest(dotProduct(arrayMap(v -> v * v, c), counts) / judged - counted * counted, 0) AS spread,
             bf * mean_pf + ba * mean_pa AS predicted,
             arraySum(own.5) AS own_mass, pow(own_mass, 2) / greatest(arraySum(w -> w * w, own.5), 1e-12) AS own_size,
             arrayMap(l -> c[l.2] - bf * l.3 - ba * l.4, own) AS own_errors,
@@ -116,7 +123,7 @@ WITH
             arrayMap((d, v, k) -> z * d * sqrt((1 + skew) * v / greatest(k - 1, 1)), drift, noise, size) AS leverage
         FROM terms),
     rated AS (
-        SELECT grp, measure,
+        SELECT series, grp, measure,
             least(anchored, own_size >= 19.99, audited >= 0.98 * judged) AS own_suffice,
             least(enough_threads, arrayMin(size) >= 5, doubt < 0.35, pooled_label_part + pooled_thread_part < 1) AS pooled_suffice,
             pow(own_value - pooled_value, 2) > 2.25 * (own_label_part + pooled_label_part + pooled_thread_part) AS disagree,
@@ -129,9 +136,9 @@ WITH
             (counted, counted_part, own_value, own_label_part, own_thread_part, pooled_value, pooled_label_part, pooled_thread_part,
                 judged, favor, against, threads, pending, skipped, failed, incomplete, {{if eq .Split "community"}}false{{else}}gap{{end}}, length(own), basis, leverage, enough_threads, own_size, all_labels) AS row
         FROM parts),
-    gathered AS (SELECT grp, groupArrayInsertAt(row, toUInt32(measure - 1)) AS figures FROM rated GROUP BY grp)
+    gathered AS (SELECT series, grp, groupArrayInsertAt(row, toUInt32(measure - 1)) AS figures FROM rated GROUP BY series, grp)
 -- With n units that all agree, as many as 3/n of others could still differ, so no corrected margin is below that.
-SELECT grp, figures[4] AS net, net.9 AS judged, net.10 AS favor, net.11 AS against, net.12 AS threads, net.13 AS pending, net.14 AS skipped, net.15 AS failed,
+SELECT series, grp, figures[4] AS net, net.9 AS judged, net.10 AS favor, net.11 AS against, net.12 AS threads, net.13 AS pending, net.14 AS skipped, net.15 AS failed,
     net.16 AS incomplete, net.17 AS gap, net.18 AS labels, net.19 AS correction, net.20 AS leverage, net.21 AS enough_threads,
     correction = 'own labels' AS is_own, greatest(is_own, correction = 'pooled labels') AS is_corrected,
     least(is_corrected, enough_threads) AS has_interval,

@@ -1,7 +1,8 @@
 {{/*
-The sums that an estimate needs, with a row for each group. These templates take:
+The sums that an estimate needs, with a row for each target's series and group. These templates take:
   .Split    "bucket", "community", "period", or "change" for two periods
   .Bounded  whether the view has the parameters since and until
+  .Many     whether it has targets in place of target
   .Authors  whether each author counts once
 */}}
 
@@ -19,56 +20,58 @@ The sums that an estimate needs, with a row for each group. These templates take
 {{/* A row for each group and thread: n votes, f and a of them for and against, and pf and pa in probabilities. */}}
 {{define "cells" -}}
 {{if .Authors}}
-{{/* An author's one vote is the mean of their comments, and belongs to the thread of the first. */}}
-SELECT grp, first_thread AS thread_key, count() AS n, sum(own_f) AS f, sum(own_a) AS a, sum(own_pf) AS pf, sum(own_pa) AS pa,
+{{/* An author's one vote is the mean of their comments, and belongs to one of their threads. */}}
+SELECT series, grp, one_thread AS thread_key, count() AS n, sum(own_f) AS f, sum(own_a) AS a, sum(own_pf) AS pf, sum(own_pa) AS pa,
     0 AS in_audit, 0 AS is_pending, 0 AS is_skipped, 0 AS is_failed, 0 AS is_incomplete
 FROM (
-    SELECT {{template "group" .}} AS grp, argMin(thread_key, (at, thread_key)) AS first_thread,
-        avg(shown = 1) AS own_f, avg(shown = 2) AS own_a, avg(p_favor) AS own_pf, avg(p_against) AS own_pa
-    FROM {{template "votes"}} WHERE judged AND author_key != 0 AND {{template "inside" .}}
+    SELECT any(v.series) AS series, {{template "group" .}} AS grp, bitXor(min(bitXor(thread_key, author_key)), author_key) AS one_thread,
+        sum(shown = 1) / count() AS own_f, sum(shown = 2) / count() AS own_a, sum(p_favor) / count() AS own_pf, sum(p_against) / count() AS own_pa
+    FROM {{template "votes" .}} AS v WHERE judged AND author_key != 0 AND {{template "inside" .}}
     GROUP BY grp, author_key)
-GROUP BY grp, first_thread
+GROUP BY series, grp, one_thread
 {{else}}
-SELECT {{template "group" .}} AS grp, thread_key, sum(judged) AS n, sum(shown = 1) AS f, sum(shown = 2) AS a, sum(p_favor) AS pf, sum(p_against) AS pa,
-    sum(judged AND has(audit.2, roundDown(at, audit.1))) AS in_audit,
+{{/* Two keys group much faster than three. */}}
+SELECT any(v.series) AS series, {{template "group" .}} AS grp, bitXor(bitXor(v.series, v.thread_key) AS cell, series) AS thread_key,
+    sum(judged) AS n, sum(shown = 1) AS f, sum(shown = 2) AS a, sum(p_favor) AS pf, sum(p_against) AS pa,
+    sum(judged AND has(audit.2, roundDown(on_line(v.series, at), audit.1))) AS in_audit,
     sum(state = 'pending') AS is_pending, sum(state = 'skipped') AS is_skipped, sum(state = 'failed') AS is_failed, sum(judged AND incomplete) AS is_incomplete
-FROM {{template "votes"}} WHERE {{template "inside" .}}
-GROUP BY grp, thread_key
+FROM {{template "votes" .}} AS v WHERE {{template "inside" .}}
+GROUP BY grp, cell
 {{end}}
 {{- end}}
 
 {{define "totals" -}}
-SELECT grp, 1 AS inside, sum(n) AS judged, sum(f) AS favor, sum(a) AS against, countIf(n > 0) AS threads, sum(in_audit) AS audited,
+SELECT series, grp, 1 AS inside, sum(n) AS judged, sum(f) AS favor, sum(a) AS against, countIf(n > 0) AS threads, sum(in_audit) AS audited,
     sum(is_pending) AS pending, sum(is_skipped) AS skipped, sum(is_failed) AS failed, sum(is_incomplete) AS incomplete,
     sum(pf) / judged AS mean_pf, sum(pa) / judged AS mean_pa, sum(n * n) AS size_squares,
     (sum(n * f), sum(n * a), sum(f * f), sum(f * a), sum(a * a)) AS count_squares,
     (sum(n * pf), sum(n * pa), sum(pf * pf), sum(pf * pa), sum(pa * pa)) AS probability_squares,
-    groupArrayIf((thread_key, n, pf, pa), thread_key IN (SELECT sipHash64(source, thread_id) FROM stored_samples WHERE target = {target:String})) AS sampled_threads
+    groupArrayIf((thread_key, n, pf, pa), thread_key IN (SELECT sipHash64(source, thread_id) FROM stored_samples)) AS sampled_threads
 FROM ({{template "cells" .}})
-GROUP BY grp
+GROUP BY series, grp
 {{- end}}
 
 {{/* Groups that have a row even without comments: those that a gap touches, and a period that was asked for. */}}
 {{define "marks" -}}
-SELECT grp, 1 AS inside, toBool(max(is_gap)) AS gap
+SELECT series, grp, 1 AS inside, toBool(max(is_gap)) AS gap
 FROM (
     -- A point every quarter of an hour, so that a gap reaches each bucket that it touches in any time zone.
-    SELECT {{template "group" .}} AS grp, 1 AS is_gap
+    SELECT series, {{template "group" .}} AS grp, 1 AS is_gap
     FROM (
-        SELECT toUInt32(least(point, gap_end)) AS at FROM {{template "gaps"}}
+        SELECT series, toUInt32(least(point, gap_end)) AS at FROM {{template "gaps" .}}
         ARRAY JOIN arrayConcat([gap_start], range(intDiv(gap_start, 900) * 900 + 900, gap_end + 900, 900)) AS point)
     WHERE {{template "inside" .}}
-    {{if eq .Split "period"}}UNION ALL SELECT toUInt8(0), 0{{end}})
-GROUP BY grp
+    {{if eq .Split "period"}}UNION ALL SELECT any(series), toUInt8(0), 0 FROM {{template "series" .}}{{end}})
+GROUP BY series, grp
 {{- end}}
 
 {{/* Each group's own labels, and their weighted moments: eight sums, each for the three true stances. */}}
 {{define "labels" -}}
-SELECT {{template "group" .}} AS grp, toUInt8({{template "inside" .}}) AS inside,
+SELECT series, {{template "group" .}} AS grp, toUInt8({{template "inside" .}}) AS inside,
     groupArray((thread_key, label, p_favor, p_against, weight)) AS own,
     sumForEach(arrayFlatten(arrayMap(term -> [term * (label = 1), term * (label = 2), term * (label = 3)], [
         1, weight, weight * weight, weight * p_favor, weight * p_against,
         weight * p_favor * p_favor, weight * p_favor * p_against, weight * p_against * p_against]))) AS own_moments
-FROM {{template "labelled"}}
-GROUP BY grp, inside
+FROM {{template "labelled" .}}
+GROUP BY series, grp, inside
 {{- end}}

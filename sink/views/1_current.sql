@@ -17,7 +17,7 @@ FROM stored_comments AS c FINAL
 WHERE (source, thread_id) NOT IN (SELECT source, key FROM stored_erasures WHERE kind = 'thread');
 
 CREATE OR REPLACE VIEW current_targets AS
-SELECT name, definition, detector_id, spec, active
+SELECT name, definition, detector_id, spec, active, sipHash64(detector_id, definition) AS series
 FROM stored_targets
 ORDER BY choice DESC, definition, detector_id
 LIMIT 1 BY name;
@@ -58,15 +58,19 @@ SELECT t.name AS target, f.text_key AS text_key
 FROM stored_fitted AS f
 JOIN (SELECT name, arrayJoin([detector_id, definition]) AS owner FROM current_targets) AS t ON t.owner = f.owner;
 
--- The sampled comments whose labels may correct shares. The label is the coders' majority, or in a tie
--- the earliest. A draw counts once enough of it is labelled, or its first few labels would stand for all of it.
-CREATE OR REPLACE VIEW current_labelled AS
-SELECT s.*, l.label AS label, count() OVER (PARTITION BY s.target, s.drawn_at) AS labelled
-FROM stored_samples AS s FINAL
-JOIN (
-    SELECT item, arraySort((given, at) -> at, groupArray(toInt8(stance)), groupArray(labelled_at)) AS answers,
-        arraySort((given, place) -> (-countEqual(answers, given), place), answers, arrayEnumerate(answers))[1] AS label
-    FROM stored_labels FINAL WHERE stance != '' GROUP BY item
-) AS l ON l.item = s.item
-WHERE (s.target, s.text_key) NOT IN (SELECT target, text_key FROM current_fitted)
-QUALIFY labelled >= least(20, s.drawn / 2);
+-- Every sampled comment. Its label is the coders' majority, or in a tie the earliest; it is 0 if there is none that may
+-- correct shares. A draw's labels count once there are enough, or its first few would stand for all of it.
+CREATE OR REPLACE VIEW current_sampled AS
+SELECT *, if(sum(label > 0) OVER draw >= least(20, drawn / 2), sum(label > 0) OVER draw, 0) AS labelled
+FROM (
+    SELECT s.target AS target, s.item AS item, source, comment_id, at, revision, known_since, drawn_at, oldest, newest, population, eligible, drawn,
+        t.series AS series, s.definition = t.definition AS same_definition,
+        if((s.target, s.text_key) IN (SELECT target, text_key FROM current_fitted), 0, l.answer) AS label
+    FROM stored_samples AS s FINAL
+    JOIN current_targets AS t ON t.name = s.target
+    LEFT JOIN (
+        SELECT item, arraySort((given, time) -> time, groupArray(toInt8(stance)), groupArray(labelled_at)) AS answers,
+            arraySort((given, place) -> (-countEqual(answers, given), place), answers, arrayEnumerate(answers))[1] AS answer
+        FROM stored_labels FINAL WHERE stance != '' GROUP BY item
+    ) AS l ON l.item = s.item)
+WINDOW draw AS (PARTITION BY target, drawn_at);

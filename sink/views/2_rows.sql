@@ -40,7 +40,7 @@ SELECT
     if(state = 'judged', 'an ancestor is missing or has expired', toString(o.reason)) AS reason,
     toDateTime64(min(nullIf(at, 0)), 3, 'UTC') AS starts_at, toDateTime64(max(nullIf(at, 0)), 3, 'UTC') AS ends_at, toNullable(count()) AS comments
 FROM current_votes AS o
-WHERE series IN (SELECT sipHash64(detector_id, definition) FROM current_targets) AND (state != 'judged' OR incomplete)
+WHERE series IN (SELECT series FROM current_targets) AND (state != 'judged' OR incomplete)
 GROUP BY kind, source, community, target, reason
 UNION ALL
 SELECT 'gap', source, community, '', reason, starts_at, ends_at, NULL

@@ -11,6 +11,7 @@
 
 {{define "shares" -}}
 SELECT
+    {{if .Many}}assumeNotNull((SELECT mapFromArrays(groupArray(t.series), groupArray(t.name)) FROM current_targets AS t))[series] AS target,{{end}}
     {{if eq .Split "bucket"}}toDateTime(nullIf(grp, 0), {{template "zone"}}) AS bucket,{{else if eq .Split "community"}}grp AS community,{{end}}
     {{if .Authors}}judged AS authors, threads,{{else}}judged, favor, against, toUInt64(judged - favor - against) AS none, threads, pending, skipped, failed, incomplete,{{end}}
     {{if ne .Split "community"}}gap,{{end}}
@@ -18,12 +19,14 @@ SELECT
 FROM ({{template "estimate" .}})
 {{/* Fewer authors would come close to reporting one person's stance. */}}
 {{if .Authors}}WHERE judged >= 10{{end}}
-{{if eq .Split "bucket"}}ORDER BY bucket{{else if eq .Split "community"}}ORDER BY judged DESC, community{{end}}
+{{if eq .Split "bucket"}}ORDER BY {{if .Many}}target, {{end}}bucket{{else if eq .Split "community"}}ORDER BY judged DESC, community{{end}}
 {{- end}}
 
 CREATE OR REPLACE VIEW stance_trend AS {{template "shares" split "bucket"}};
 
 CREATE OR REPLACE VIEW stance_trend_between AS {{template "shares" split "bucket" "Bounded"}};
+
+CREATE OR REPLACE VIEW stance_trends AS {{template "shares" split "bucket" "Bounded" "Many"}};
 
 CREATE OR REPLACE VIEW stance_period AS {{template "shares" split "period" "Bounded"}};
 
@@ -49,17 +52,18 @@ SELECT
 FROM (
     SELECT periods[1] AS earlier, periods[2] AS later,
         if(least(earlier.6 = 'pooled labels', later.6 = 'pooled labels'),
-            hypot(hypot(earlier.7, later.7), L2Distance(arrayResize(earlier.8, 3), arrayResize(later.8, 3))), hypot(earlier.5, later.5)) AS margin
+            greatest(hypot(hypot(earlier.7, later.7), L2Distance(arrayResize(earlier.8, 3), arrayResize(later.8, 3))), hypot(3 / earlier.9, 3 / later.9)),
+            hypot(earlier.5, later.5)) AS margin
     FROM (
         SELECT groupArrayInsertAt(
-            (judged, counted_values[4], counted_margins[4], corrected_values[4], corrected_margins[4], correction, thread_margin, leverage), toUInt32(grp)) AS periods
+            (judged, counted_values[4], counted_margins[4], corrected_values[4], corrected_margins[4], correction, thread_margin, leverage, threads), toUInt32(grp)) AS periods
         FROM ({{template "estimate" split "change"}})))
 WHERE {{template "apart"}};
 
 CREATE OR REPLACE VIEW stance_threads AS
 SELECT source, any(community) AS community, thread_id, sum(is_judged) AS judged, sum(shown = 1) AS favor, sum(shown = 2) AS against, sum(shown = 3) AS none,
     (favor - against) / nullIf(judged, 0) AS counted_net_stance, sum(state = 'pending') AS pending
-FROM (SELECT source, community, thread_id, shown, state, judged AS is_judged FROM {{template "votes"}} WHERE {{template "within" ""}})
+FROM (SELECT source, community, thread_id, shown, state, judged AS is_judged FROM {{template "votes" $}} WHERE {{template "within" ""}})
 GROUP BY source, thread_id;
 
 -- A thread's contribution is how far its comments pull their period from the middle of the two. Together they make up the change.
@@ -75,11 +79,11 @@ FROM (
             sumIf(side, NOT is_later) AS lead_before, sumIf(side, is_later) AS lead
         FROM (
             SELECT source, community AS place, thread_id, {{template "within" ""}} AS is_later, (shown = 1) - (shown = 2) AS side
-            FROM {{template "votes"}} WHERE judged AND {{template "inside" split "change"}})
+            FROM {{template "votes" $}} WHERE judged AND {{template "inside" split "change"}})
         GROUP BY source, thread_id))
 WHERE {{template "apart"}};
 
 CREATE OR REPLACE VIEW audit_sample AS
 SELECT item, toDateTime(nullIf(at, 0), 'UTC') AS created_at, community, ['favor', 'against', 'none'][l.label] AS label,
     toString(stance) AS model_stance, p_favor, p_against, 1 / weight AS probability
-FROM {{template "labelled"}} AS l;
+FROM {{template "labelled" $}} AS l;

@@ -10,14 +10,19 @@ WITH
     first_hour - baseline_hours - 72 AS origin,
     -- The squared error of a weighted mean, from the sums below.
     sums -> (sums[6] - 2 * sums[3] / sums[2] * sums[5] + pow(sums[3] / sums[2], 2) * sums[4]) / pow(sums[2], 2) AS variance,
+    troubled AS (SELECT source, lowerUTF8(h.community) AS community FROM stored_health AS h FINAL WHERE state != 'ok' OR toUInt32(reported_at) + 600 < last_hour * 3600),
+    -- A community that was added lately is in the recent window, and not in all of its baseline.
+    settled AS (
+        SELECT name FROM (SELECT lowerUTF8(community) AS name, min(at) AS joined FROM stored_votes WHERE series IN {{template "series" $}} AND at > 0 GROUP BY name)
+        QUALIFY joined <= greatest(min(joined) OVER (), (last_hour - baseline_hours - 72) * 3600) + 86400),
     threads AS (
         SELECT toInt64(intDiv(toUInt64(avg(at)), 3600)) AS hour, sum(judged) AS n, sum(state IN ('pending', 'failed')) AS owed,
             sum((shown = 1) - (shown = 2)) / greatest(n, 1) AS net, n / (n + 20) AS w
-        FROM {{template "votes"}}
+        FROM {{template "votes" $}}
         WHERE at >= greatest(origin * 3600, 1) AND at < last_hour * 3600
-          AND intDiv(at, 3600) NOT IN (SELECT arrayJoin(range(intDiv(gap_start, 3600), intDiv(gap_end, 3600) + 1)) FROM {{template "gaps"}})
-          AND source NOT IN (SELECT source FROM stored_health FINAL WHERE state != 'ok' AND community = '')
-          AND (source, lowerUTF8(community)) NOT IN (SELECT source, lowerUTF8(community) FROM stored_health FINAL WHERE state != 'ok')
+          AND intDiv(at, 3600) NOT IN (SELECT arrayJoin(range(intDiv(gap_start, 3600), intDiv(gap_end, 3600) + 1)) FROM {{template "gaps" $}})
+          AND source NOT IN (SELECT source FROM troubled WHERE community = '') AND (source, lowerUTF8(community)) NOT IN troubled
+          AND lowerUTF8(community) IN settled
         GROUP BY thread_key),
     running AS (
         SELECT hour, sumForEach(sumForEach(terms)) OVER (ORDER BY hour ROWS UNBOUNDED PRECEDING) AS sums

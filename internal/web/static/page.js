@@ -60,10 +60,11 @@ async function refresh() {
   const started = performance.now();
   if (!document.hidden) {
     const response = await fetch(location.href).catch(() => null);
-    const text = response?.ok && await response.text().catch(() => null);
+    // A refusal replaces the page too, since what it shows may have been erased.
+    const text = response?.status < 500 && await response.text().catch(() => null);
     document.getElementById("offline").hidden = Boolean(text);
     const fresh = text && new DOMParser().parseFromString(text, "text/html").querySelector("main");
-    if (fresh && fresh.innerHTML !== served && !isBusy()) replaceMain(fresh);
+    if (fresh && fresh.innerHTML !== served && (!response.ok || !isBusy())) replaceMain(fresh);
   }
   // A page that is slow to make is asked for less often, so that it never takes much of the server.
   setTimeout(refresh, Math.max(refreshMilliseconds, 20 * (performance.now() - started)));
