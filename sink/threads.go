@@ -47,15 +47,11 @@ func (s *Store) Movers(ctx context.Context, scope Scope, from, change float64, l
 	}, (*ThreadShare).fields)
 }
 
-// Drivers returns the threads that push hardest, since the earlier period, in the direction of change's sign.
-func (s *Store) Drivers(ctx context.Context, scope Scope, before Period, change float64, limit int) ([]ThreadShare, error) {
-	sign := 1
-	if change < 0 {
-		sign = -1
-	}
-	return collect(ctx, s, statement{name: "list the threads behind a change", args: scope.args(append(before.args(), sign, limit)...), sql: `
+// Drivers returns the threads that have pushed the net stance hardest since the earlier period: up to limit each way.
+func (s *Store) Drivers(ctx context.Context, scope Scope, before Period, limit int) ([]ThreadShare, error) {
+	return collect(ctx, s, statement{name: "list the threads behind a change", args: scope.args(append(before.args(), limit)...), sql: `
 		SELECT source, thread_id, community, judged + judged_before, coalesce(counted_net_stance, counted_net_stance_before), counted_contribution
-		FROM stance_drivers(` + ofChange + `) WHERE counted_contribution * $6 > 0
-		ORDER BY abs(counted_contribution) DESC, source, thread_id LIMIT $7`,
+		FROM stance_drivers(` + ofChange + `) WHERE counted_contribution != 0
+		ORDER BY abs(counted_contribution) DESC, source, thread_id LIMIT $6 BY counted_contribution > 0`,
 	}, func(t *ThreadShare) []any { return append(t.fields(), &t.Contribution) })
 }

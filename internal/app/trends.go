@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/stancestream/stancestream/sink"
 )
 
@@ -173,9 +175,10 @@ func (s *Service) ComparePeriods(ctx context.Context, scope sink.Scope, before s
 	if err := cmp.Or(CheckPeriod(before), CheckPeriod(scope.Period)); err != nil {
 		return nil, err
 	}
-	if c.Difference, err = s.Store.Difference(ctx, scope, before); err != nil || c.Counted.Value == nil {
-		return c, err
-	}
-	c.Drivers, err = s.Store.Drivers(ctx, scope, before, *c.Counted.Value, drivers)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { c.Difference, err = s.Store.Difference(ctx, scope, before); return err })
+	group.Go(func() (err error) { c.Drivers, err = s.Store.Drivers(ctx, scope, before, drivers); return err })
+	err = group.Wait()
+	c.Drivers = slices.DeleteFunc(c.Drivers, func(t sink.ThreadShare) bool { return c.Counted.Value == nil || *t.Contribution**c.Counted.Value < 0 })
 	return c, err
 }

@@ -24,7 +24,7 @@ WITH
         SELECT (arraySort(arrayDistinct(arrayConcat([toUInt64(0)], draws.1, draws.2))) AS edges,
             arrayFilter(edge -> arrayExists(draw -> edge >= draw.1 AND edge < draw.2, draws), edges), draws)
         FROM (
-            SELECT groupUniqArray((on_line(series, oldest), on_line(series, newest + 1), population, same_definition, series)) AS draws
+            SELECT groupUniqArray((on_line(series, oldest), on_line(series, newest + 1), population, same_definition)) AS draws
             FROM current_sampled WHERE has({{template "targets" .}}, target) AND labelled > 0))) AS audit,
     -- Each series' verdicts in those periods: their number and mean x, and whether each piece has a draw whose period still holds what it did.
     assumeNotNull((
@@ -35,7 +35,9 @@ WITH
                 arrayFilter(draw -> arraySum((piece, size) -> size * (piece >= draw.1 AND piece < draw.2), pieces, sizes) / draw.3 BETWEEN if(draw.4, 0, 0.98) AND 1.02, drawn.3) AS fresh
             FROM (
                 SELECT series, roundDown(on_line(series, at), drawn.1) AS start, count() AS n, sum(p_favor) AS pf, sum(p_against) AS pa
-                FROM current_votes WHERE has(drawn.3.5, series) AND state = 'judged' GROUP BY series, start HAVING has(drawn.2, start))
+                FROM current_votes
+                WHERE series IN (SELECT series FROM current_targets WHERE has({{template "targets" .}}, name) AND name IN (SELECT target FROM stored_samples)) AND state = 'judged'
+                GROUP BY series, start HAVING has(drawn.2, start))
             GROUP BY series))) AS frames,
 
     groups AS (

@@ -7,7 +7,8 @@ The sums that an estimate needs, with a row for each target's series and group. 
 */}}
 
 {{define "group" -}}
-{{if eq .Split "bucket"}}if(at = 0, 0, toUInt32(toDateTime(dateTrunc({bucket:String}, toDateTime(at), {{template "zone"}}), {{template "zone"}})))
+{{if eq .Split "bucket"}}toUInt32((at > 0) * toUInt32(if({bucket:String} = 'day',
+    toStartOfDay(reinterpretAsDateTime(at), {{template "zone"}}), toDateTime(dateTrunc({bucket:String}, toDateTime(at), {{template "zone"}}), {{template "zone"}}))))
 {{- else if eq .Split "community"}}toString(community)
 {{- else if eq .Split "change"}}toUInt8({{template "within" ""}})
 {{- else}}toUInt8(at * 0){{end}}

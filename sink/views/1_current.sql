@@ -51,7 +51,8 @@ WHERE state != 'unmatched'
   AND comment_key NOT IN (
     SELECT sipHash64(source, key) FROM stored_erasures
     WHERE kind = 'comment' AND noted_at + INTERVAL 15 MINUTE > (SELECT max(started_at) FROM stored_purges))
-  AND thread_key NOT IN (SELECT sipHash64(source, key) FROM stored_erasures WHERE kind = 'thread');
+  AND if(assumeNotNull((SELECT count() FROM stored_erasures WHERE kind = 'thread')) = 0, true,
+    thread_key NOT IN (SELECT sipHash64(source, key) FROM stored_erasures WHERE kind = 'thread'));
 
 CREATE OR REPLACE VIEW current_fitted AS
 SELECT t.name AS target, f.text_key AS text_key
