@@ -95,6 +95,7 @@ func timePages(b *testing.B, e *engine, first time.Time) {
 	for _, page := range [][2]string{
 		{"targets", "/"}, {"trend", "/trend?target=A"}, {"trend by hour", "/trend?target=A&bucket=hour"}, {"trend by author", "/trend?target=A&authors=1"},
 		{"a day", "/period?target=A&since=" + date(20) + "&until=" + date(21)}, {"the whole period", "/period?target=A"},
+		{"its authors", "/period?target=A&authors=1"}, {"its communities", "/communities?target=A"},
 		{"thread", "/thread?" + thread}, {"verdict", "/verdict?" + thread},
 		{"audit", "/audit?target=A"}, {"label", "/label?target=A&coder=bob"}, {"replays", "/replays"}, {"health", "/health"},
 	} {

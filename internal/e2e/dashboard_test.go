@@ -125,7 +125,8 @@ func TestTheReadOnlyUserRunsTheCookbookAndEveryPage(t *testing.T) {
 	address := s.serve(reader)
 	const comment = "?target=tesla&source=town&thread=d0-0&comment=d0-10"
 	for page, want := range map[string]string{
-		"/": "600 verdicts", "/trend?target=Tesla": "audit labels of this period", "/trend?target=Tesla&authors=1&bucket=hour": "200 votes",
+		"/": "600 verdicts", "/trend?target=Tesla": "audit labels of this period", "/trend?target=Tesla&authors=1&bucket=hour": "60 votes",
+		"/period?target=Tesla&authors=1": "200 votes", "/communities?target=Tesla": "north",
 		"/period?target=Tesla&since=2026-03-03&until=2026-03-04": "Threads behind it", "/period?target=Tesla&page=2": "Previous",
 		"/thread" + comment: "&lt;script&gt;", "/verdict" + comment: "&lt;script&gt;",
 		"/audit?target=Tesla": "kappa", "/label?target=Tesla&coder=bob": `"left">10<`, "/replays": "No replay", "/health": "None has run",

@@ -125,7 +125,7 @@ func (c *chart) draw(trend *app.Trend, alerts []sink.Alert) {
 		most = max(most, point.Votes+point.Pending)
 		c.Columns = append(c.Columns, column{
 			Shares: point, Period: period, X: c.x(period.Since), Width: round(c.x(period.Until) - c.x(period.Since)),
-			Link: link("/period", "target", trend.Target, "since", period.Since, "until", period.Until),
+			Link: link("/period", "target", trend.Target, "since", period.Since, "until", period.Until, "authors", trend.ByAuthor),
 		})
 	}
 	for i := range c.Columns {

@@ -74,7 +74,8 @@ func (s *Server) Close() error { return s.http.Close() }
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, read := range map[string]func(*request) (*page, error){
-		"GET /{$}": s.overview, "GET /trend": s.trend, "GET /period": s.period, "GET /thread": s.thread, "GET /verdict": s.verdict,
+		"GET /{$}": s.overview, "GET /trend": s.trend, "GET /period": s.period, "GET /communities": s.communities,
+		"GET /thread": s.thread, "GET /verdict": s.verdict,
 		"GET /audit": s.audit, "GET /label": s.item, "GET /replays": s.replays, "GET /health": s.health,
 		"POST /draw": s.draw, "POST /label": s.label, "POST /overrule": s.overrule,
 	} {

@@ -14,7 +14,7 @@ import (
 const (
 	targetsPerPage    = 12
 	threadsPerPage    = 25
-	communitiesListed = 12
+	communitiesListed = 100
 	driversListed     = 5
 )
 
@@ -86,7 +86,10 @@ func (s *Server) trend(r *request) (*page, error) {
 	)
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) { trend.Points, err = store.Trend(ctx, trend.Scope(), trend.Bucket); return err })
-	group.Go(func() (err error) { overall, err = store.Overall(ctx, trend.Scope()); return err })
+	if !scope.ByAuthor {
+		// Gathering each author's comments is slow, so that figure has a page of its own.
+		group.Go(func() (err error) { overall, err = store.Overall(ctx, trend.Scope()); return err })
+	}
 	group.Go(func() (err error) { alerts, err = store.Alerts(ctx, trend.Since); return err })
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -109,20 +112,17 @@ func (s *Server) period(r *request) (*page, error) {
 	var (
 		store, pages = s.service.Store, r.pager(threadsPerPage)
 		shares       sink.Shares
-		communities  []sink.Shares
 		threads      []sink.ThreadShare
 		all          sink.Volume
 		change       = &app.Comparison{}
 	)
-	scope.ByAuthor = false
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) { shares, err = store.Overall(ctx, scope); return err })
-	group.Go(func() (err error) { communities, err = store.Communities(ctx, scope, communitiesListed); return err })
 	group.Go(func() (err error) {
 		threads, all, err = store.Threads(ctx, scope, pages.Offset, pages.Size)
 		return err
 	})
-	if !scope.Since.IsZero() && !scope.Until.IsZero() {
+	if !scope.Since.IsZero() && !scope.Until.IsZero() && !scope.ByAuthor {
 		before := sink.Period{Since: scope.Since.Add(-scope.Until.Sub(scope.Since)), Until: scope.Since}
 		group.Go(func() (err error) {
 			change, err = s.service.ComparePeriods(ctx, scope, before, driversListed)
@@ -140,6 +140,15 @@ func (s *Server) period(r *request) (*page, error) {
 		listed[i] = listedThread{thread, excerpt(cmp.Or(posts[i].Text, "Thread "+thread.ThreadID)), link("/thread", "target", scope.Target, "source", thread.Source, "thread", thread.ThreadID)}
 	}
 	return &page{Template: "period", Title: scope.Target + ", " + during(scope.Period), Target: scope.Target, Live: true, Data: map[string]any{
-		"Shares": shares, "Communities": communities, "Change": change, "Threads": listed[:len(threads)], "Drivers": listed[len(threads):], "Pages": pages,
+		"Shares": shares, "Scope": scope, "Change": change, "Threads": listed[:len(threads)], "Drivers": listed[len(threads):], "Pages": pages,
 	}}, err
+}
+
+func (s *Server) communities(r *request) (*page, error) {
+	scope, err := r.scope()
+	if err != nil {
+		return nil, err
+	}
+	communities, err := s.service.Store.Communities(r.Context(), scope, communitiesListed)
+	return &page{Template: "communities", Title: scope.Target + " by community, " + during(scope.Period), Target: scope.Target, Live: true, Data: communities}, err
 }
