@@ -50,6 +50,9 @@ type Needs struct {
 	Engine bool
 	// Model is empty when no embedded model server is needed.
 	Model string
+	// Runtime serves GLAN. Trainer fits it, from the Hugging Face model that Encoder names, if any.
+	Runtime, Trainer bool
+	Encoder          string
 }
 
 // step is one thing to install.
@@ -97,7 +100,10 @@ func (c *Cache) Prepare(ctx context.Context, needs Needs) error {
 }
 
 func (c *Cache) missing(ctx context.Context, needs Needs) ([]step, error) {
-	var steps []step
+	steps := c.missingForGLAN(ctx, needs)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if needs.Engine && !c.installed(engineItem) {
 		s := step{title: "the ClickHouse engine", bytes: engineBytes, install: c.installEngine}
 		if enginePackage() == "" {
@@ -196,13 +202,7 @@ func (c *Cache) ollamaProgram() string {
 }
 
 func (c *Cache) installOllama(ctx context.Context) error {
-	return c.once(ctx, ollamaItem, func(dir string) error {
-		if err := os.RemoveAll(dir); err != nil {
-			return err
-		}
-		return runTool(exec.CommandContext(ctx, onPath(condaPrograms...), "create", "--yes", "--quiet", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", "ollama="+ollamaVersion+"=cpu*"), io.Discard)
-	})
+	return c.installConda(ctx, ollamaItem, "ollama="+ollamaVersion+"=cpu*")
 }
 
 // onPath returns the first of the programs that is installed, or "".

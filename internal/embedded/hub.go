@@ -22,6 +22,10 @@ var pinnedRevisions = map[string]string{
 	"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
 	"HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
 	"HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+
+	"google-bert/bert-base-uncased":          "86b5e0934494bd15c9632b12f734a8a67f723594",
+	"intfloat/e5-small-v2":                   "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+	"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 
 // modelFileName matches the weights, configuration and tokenizer at a repository's top.

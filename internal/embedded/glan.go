@@ -1,0 +1,107 @@
+package embedded
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	runtimeVersion = "1.24.2"
+	runtimeItem    = "onnxruntime-" + runtimeVersion
+	runtimeBytes   = 28e6
+
+	cpuTrainerBytes = 330e6
+	gpuTrainerBytes = 3e9
+)
+
+// trainerPackages are conda-forge's. Its CPU build of PyTorch is a tenth of the size of the usual one.
+func trainerPackages() []string {
+	build := "cpu*"
+	if hasNvidiaGPU() {
+		build = "cuda*"
+	}
+	return []string{"python=3.12", "pytorch=2.10.0=" + build, "transformers=4.57.6", "tokenizers=0.22.2", "onnx=1.21.0"}
+}
+
+// hasNvidiaGPU looks for a device, since the driver's tools are also found on machines without one.
+func hasNvidiaGPU() bool {
+	devices, _ := filepath.Glob("/dev/nvidia[0-9]*") // The pattern is well formed.
+	_, underWSL := os.Stat("/usr/lib/wsl/lib/libcuda.so")
+	return len(devices) > 0 || underWSL == nil
+}
+
+func trainerItem() string {
+	return "trainer-" + strconv.FormatUint(xxhash.Sum64String(strings.Join(trainerPackages(), " "))>>32, 16)
+}
+
+func encoderItem(name string) string { return "encoder-" + slug(name) }
+
+// IsHubName reports whether name has the form of a Hugging Face repository's.
+func IsHubName(name string) bool { return hubName.MatchString(name) }
+
+// RuntimeLibrary is ONNX Runtime's shared library, once Needs.Runtime is prepared.
+func (c *Cache) RuntimeLibrary() string {
+	name := "libonnxruntime.so"
+	if runtime.GOOS == "darwin" {
+		name = "libonnxruntime.dylib"
+	}
+	return filepath.Join(c.Dir, runtimeItem, "lib", name)
+}
+
+// Python is the interpreter that has PyTorch, once Needs.Trainer is prepared.
+func (c *Cache) Python() string { return filepath.Join(c.Dir, trainerItem(), "bin", "python") }
+
+// EncoderFolder holds the encoder, once Needs.Encoder is prepared.
+func (c *Cache) EncoderFolder(name string) string { return filepath.Join(c.Dir, encoderItem(name)) }
+
+// missingForGLAN lists what training and serving GLAN still lack.
+func (c *Cache) missingForGLAN(ctx context.Context, needs Needs) (steps []step) {
+	if needs.Encoder != "" && !c.installed(encoderItem(needs.Encoder)) {
+		s := step{title: "the encoder " + needs.Encoder, install: func(ctx context.Context) error {
+			return c.once(ctx, encoderItem(needs.Encoder), func(dir string) error { return c.downloadModel(ctx, needs.Encoder, dir) })
+		}}
+		var err error
+		if s.bytes, err = c.modelBytes(ctx, needs.Encoder); err != nil {
+			cause, _, _ := strings.Cut(err.Error(), "; ") // Its advice is about chat models.
+			s.obstacle = cause + "; --encoder takes a public Hugging Face model with safetensors weights, or a folder"
+		}
+		steps = append(steps, s)
+	}
+	if needs.Runtime && !c.installed(runtimeItem) {
+		steps = append(steps, c.condaStep("ONNX Runtime", runtimeBytes, runtimeItem, "onnxruntime-cpp="+runtimeVersion+"=*cpu"))
+	}
+	if needs.Trainer && !c.installed(trainerItem()) {
+		s := c.condaStep("Python with PyTorch", cpuTrainerBytes, trainerItem(), trainerPackages()...)
+		if hasNvidiaGPU() {
+			s.bytes = gpuTrainerBytes
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+func (c *Cache) condaStep(title string, bytes uint64, item string, packages ...string) step {
+	s := step{title: title, bytes: bytes, install: func(ctx context.Context) error { return c.installConda(ctx, item, packages...) }}
+	if onPath(condaPrograms...) == "" {
+		s.obstacle = "install one of micromamba, mamba and conda"
+	}
+	return s
+}
+
+func (c *Cache) installConda(ctx context.Context, item string, packages ...string) error {
+	return c.once(ctx, item, func(dir string) error {
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
+		args := append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
+		return runTool(exec.CommandContext(ctx, onPath(condaPrograms...), args...), io.Discard)
+	})
+}
