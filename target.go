@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -51,6 +52,8 @@ type Target struct {
 	Sample float64 `json:"sample,omitempty"`
 	// PromptLanguage is "en" or "zh". The default follows the wording's script.
 	PromptLanguage string `json:"prompt_language,omitempty"`
+	// TamGraphFrom is set by a cascade that has drifted: TamGraph judges what was written from then on, or has no time.
+	TamGraphFrom time.Time `json:"tamgraph_from,omitzero" yaml:"-"`
 	// Only lists comment ids by source. When set, exactly these are judged and
 	// the rules above do not apply. Replay sets it.
 	Only map[string][]string `json:"only,omitempty" yaml:"-"`

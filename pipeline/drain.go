@@ -17,6 +17,9 @@ const (
 	busyDrainPoll = 10 * time.Second
 )
 
+// ErrSwitched means that the worker is not judging the work that was waited for.
+var ErrSwitched = errors.New("another command has switched this run's targets to another definition or detector; nothing is lost, so run it again")
+
 // AwaitDrained returns once the events now in Kafka are stored and, across all
 // workers, the work owes no verdict. The worker must be running.
 func (w *Worker) AwaitDrained(ctx context.Context, work sink.Work) error {
@@ -34,7 +37,7 @@ func (w *Worker) AwaitDrained(ctx context.Context, work sink.Work) error {
 			continue
 		}
 		if slices.ContainsFunc(work.Definitions, func(d string) bool { return !slices.Contains(router.work.Definitions, d) }) {
-			return errors.New("another command has switched this run's targets to another definition or detector; nothing is lost, so run it again")
+			return ErrSwitched
 		}
 		idle, asked := router.idle.Load(), time.Now()
 		if !idle && asked.Before(askIfBusy) {
