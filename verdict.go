@@ -55,6 +55,32 @@ type Verdict struct {
 	Reach uint8
 	// Clipped says that the comment was too long for the model to read whole.
 	Clipped bool
+	// Route is set by a cascade alone.
+	Route Route
+}
+
+// Route is why a cascade's verdict came from GLAN or from TamGraph.
+type Route string
+
+// Only on the first route does GLAN give the verdict.
+const (
+	RouteSure   Route = "sure"
+	RouteUnsure Route = "unsure"
+	// A sample goes to both. It has disagreed if GLAN was sure of another stance than TamGraph's.
+	RouteAgreed    Route = "agreed"
+	RouteDisagreed Route = "disagreed"
+	// GLAN is not asked about a thread that it was trained on, a target that it was not, or one that has drifted.
+	RouteTaught    Route = "taught"
+	RouteUntrained Route = "untrained"
+	RouteSwitched  Route = "switched"
+)
+
+// Judge names the detector that answers on the route.
+func (r Route) Judge() string {
+	if r == RouteSure {
+		return "glan"
+	}
+	return "tamgraph"
 }
 
 // Raw returns the model's own probabilities, before any correction.

@@ -91,16 +91,35 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 		return outcome(stancestream.Skipped, reason)
 	}
 	for _, old := range append([]*stancestream.Outcome{known}, t.earlier[key]...) {
-		if j.detector == nil || old == nil || old.State != stancestream.Judged || old.Fingerprint != chain.Fingerprint(j.target, j.family, old.Verdict.Reach) {
+		if j.detector == nil || old == nil || old.State != stancestream.Judged {
 			continue
 		}
-		if verdict, ok := j.detector.Reuse(j.target, chain, old.Verdict); ok {
+		if verdict, ok := j.reuse(chain, old); ok {
 			carried := outcome(stancestream.Judged, "")
 			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.Fingerprint, old.DecidedAt
 			return carried
 		}
 	}
 	return outcome(stancestream.Pending, "")
+}
+
+// heir is a detector that can take over some verdicts of another family.
+type heir interface {
+	Inherit(*stancestream.Target, *stancestream.Chain, *stancestream.Outcome) (stancestream.Verdict, bool)
+}
+
+// reuse works out the verdict from an earlier one, if it can.
+func (j *job) reuse(chain *stancestream.Chain, old *stancestream.Outcome) (stancestream.Verdict, bool) {
+	earlier, sameInput := old.Verdict, old.Fingerprint == chain.Fingerprint(j.target, j.family, old.Verdict.Reach)
+	switch detector, inherits := j.detector.(heir); {
+	case inherits && !sameInput:
+		return detector.Inherit(j.target, chain, old)
+	case !sameInput:
+		return earlier, false
+	case !inherits:
+		earlier.Route = "" // It may be taking back what an heir took over.
+	}
+	return j.detector.Reuse(j.target, chain, earlier)
 }
 
 // mayHaveMatched reports whether an earlier revision of the chain could have

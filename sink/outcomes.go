@@ -83,6 +83,10 @@ func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
 	if o.State == stancestream.Judged {
 		stance = string(v.Probabilities.Stance())
 	}
+	reason := o.Reason
+	if v.Route != "" {
+		detector.Method, reason = detector.Method+"/"+v.Route.Judge(), string(v.Route)
+	}
 	turns, kept, probabilities := make([]string, len(v.Steps)), make([]bool, len(v.Steps)), make([]float64, 0, 3*len(v.Steps))
 	for i, step := range v.Steps {
 		turns[i], kept[i], probabilities = step.TurnID, step.Kept, append(probabilities, step.Probabilities[:]...)
@@ -90,7 +94,7 @@ func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
 	return []any{
 		detector.ID, detector.Method, detector.Model, stance, v.Probabilities.Entropy(),
 		o.Target, o.Definition, o.Thread.Source, o.Thread.ID, o.CommentID, o.ParentID, o.Community, nullable(o.CreatedAt), uint32(o.Depth), o.Incomplete,
-		o.Version.Content, o.Version.Reads, o.Version.Expired, string(o.State), o.Reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
+		o.Version.Content, o.Version.Reads, o.Version.Expired, string(o.State), reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
 		turns, kept, probabilities, o.DecidedAt,
 	}
 }
@@ -115,6 +119,9 @@ func scanOutcome(rows driver.Rows, extra ...any) (o stancestream.Outcome, err er
 		return o, err
 	}
 	o.CreatedAt, o.Depth, o.State = orZero(created), int(depth), stancestream.State(state)
+	if o.State == stancestream.Judged {
+		v.Route, o.Reason = stancestream.Route(o.Reason), ""
+	}
 	for i, turn := range turns {
 		v.Steps = append(v.Steps, stancestream.Step{TurnID: turn, Kept: kept[i], Probabilities: stancestream.Probabilities(probabilities[3*i:])})
 	}

@@ -1,0 +1,141 @@
+package cascade
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/stancestream/stancestream/detect/glan"
+)
+
+const (
+	// Never is a threshold that no confidence reaches.
+	Never = 2.0
+	// promiseMargin is the standard errors that a threshold keeps in hand: one-sided 95%.
+	promiseMargin = 1.645
+	// driftMargin is wider, because the checks are looked at again and again.
+	driftMargin = 3.0
+	// MaxChecks is how many of the latest checks Drifted looks at.
+	MaxChecks = 1000
+)
+
+// A short window notices a collapse soon, and a long one a slight slip.
+var driftWindows = []int{50, 200, MaxChecks}
+
+// tally counts comments and disagreements by thread.
+type tally map[uint64][2]float64
+
+func (t tally) add(thread uint64, disagrees bool) {
+	counts := t[thread]
+	if counts[0]++; disagrees {
+		counts[1]++
+	}
+	t[thread] = counts
+}
+
+// agreement returns the share with its Wilson interval. A thread's comments err
+// together, so they count as fewer by the design effect that the threads show.
+func (t tally) agreement(margin float64) (low, share, high float64) {
+	// In a fixed order, since a threshold that follows from these sums is part of an identity.
+	threads := slices.Sorted(maps.Keys(t))
+	var comments, disagreements, spread float64
+	for _, thread := range threads {
+		comments, disagreements = comments+t[thread][0], disagreements+t[thread][1]
+	}
+	if comments == 0 {
+		return 0, 0, 1
+	}
+	rate := disagreements / comments
+	for _, thread := range threads {
+		spread += math.Pow(t[thread][1]-rate*t[thread][0], 2)
+	}
+	effective := comments
+	if k := float64(len(threads)); k > 1 && spread > 0 {
+		effective /= max(spread*k/(k-1)/(comments*rate*(1-rate)), 1)
+	}
+	share, weight := 1-rate, margin*margin/effective
+	centre, half := share+weight/2, math.Sqrt(weight*share*rate+weight*weight/4)
+	return (centre - half) / (1 + weight), share, (centre + half) / (1 + weight)
+}
+
+// Gate is where GLAN is sure enough for one target.
+type Gate struct {
+	// Threshold is the least confidence at which it answers.
+	Threshold float64
+	// Answered and Agreement are shares of the held-out comments.
+	Answered, Agreement float64
+}
+
+// SetGate returns the lowest threshold at which the held-out answers show, with a margin,
+// that the cascade agrees with its teacher as promised. What the teacher answers always agrees.
+func SetGate(answers []glan.Answer, promise float64) Gate {
+	at := func(threshold float64) (gate Gate, keepsPromise bool) {
+		counts, answered := tally{}, 0
+		for _, a := range answers {
+			sure := a.Confidence >= threshold
+			if counts.add(a.Thread, sure && !a.Agrees); sure {
+				answered++
+			}
+		}
+		low, share, _ := counts.agreement(promiseMargin)
+		return Gate{threshold, float64(answered) / float64(len(answers)), share}, low >= promise
+	}
+	thresholds := make([]float64, len(answers))
+	for i, a := range answers {
+		thresholds[i] = a.Confidence
+	}
+	slices.Sort(thresholds)
+	lowest := sort.Search(len(thresholds), func(i int) bool { _, kept := at(thresholds[i]); return kept })
+	if lowest == len(thresholds) {
+		return Gate{Threshold: Never, Agreement: 1}
+	}
+	gate, _ := at(thresholds[lowest])
+	return gate
+}
+
+// Check is a sampled comment that went to both detectors.
+type Check struct {
+	Thread    uint64
+	CreatedAt time.Time
+	Agreed    bool
+}
+
+// Drift is a run of checks that breaks the promise.
+type Drift struct {
+	Checks    int
+	Agreement float64
+	// Since is when the earliest of their comments was written. It is never the zero time.
+	Since time.Time
+}
+
+// Drifted takes the latest checks first. It returns nil unless their agreement is below the promise by more than chance explains.
+func Drifted(checks []Check, promise float64) *Drift {
+	if len(checks) < driftWindows[0] {
+		return nil
+	}
+	for _, size := range driftWindows {
+		window, counts := checks[:min(size, len(checks))], tally{}
+		for _, check := range window {
+			counts.add(check.Thread, !check.Agreed)
+		}
+		if _, share, high := counts.agreement(driftMargin); high < promise {
+			return &Drift{Checks: len(window), Agreement: share, Since: earliest(window)}
+		}
+	}
+	return nil
+}
+
+// earliest is the start of 1970, before every comment, if none has a time.
+func earliest(checks []Check) (since time.Time) {
+	for _, check := range checks {
+		if at := check.CreatedAt; !at.IsZero() && (since.IsZero() || at.Before(since)) {
+			since = at
+		}
+	}
+	if since.IsZero() {
+		since = time.Unix(0, 0)
+	}
+	return since.UTC()
+}

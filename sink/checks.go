@@ -1,0 +1,34 @@
+package sink
+
+import (
+	"context"
+	"time"
+
+	"github.com/stancestream/stancestream"
+)
+
+// Check is a comment that a cascade put to both of its detectors.
+type Check struct {
+	Thread    stancestream.ThreadKey
+	CreatedAt time.Time
+	Agreed    bool
+}
+
+// LatestChecks returns up to limit of the work's checks, the latest first.
+func (s *Store) LatestChecks(ctx context.Context, work Work, limit int) ([]Check, error) {
+	type row struct {
+		Check
+		created *time.Time
+	}
+	rows, err := collect(ctx, s, statement{name: "read the cascade's checks", args: work.args(string(stancestream.RouteAgreed), string(stancestream.RouteDisagreed), limit), sql: `
+		SELECT source, thread_id, created_at, toBool(reason = $5) FROM current_outcomes
+		WHERE ` + ofWork + ` AND state = 'judged' AND reason IN ($5, $6)
+		ORDER BY decided_at DESC, source, comment_id
+		LIMIT $7`,
+	}, func(r *row) []any { return append(threadFields(&r.Thread), &r.created, &r.Agreed) })
+	checks := make([]Check, len(rows))
+	for i, r := range rows {
+		checks[i] = Check{r.Thread, orZero(r.created), r.Agreed}
+	}
+	return checks, err
+}
