@@ -17,6 +17,16 @@ const (
 	indent       = "    "
 )
 
+var routeReasons = map[stancestream.Route]string{
+	stancestream.RouteSure:      "GLAN was sure, so TamGraph was not asked.",
+	stancestream.RouteUnsure:    "GLAN was not sure, so TamGraph judged it.",
+	stancestream.RouteAgreed:    "It was in the sample that goes to both, and GLAN was not sure of another stance.",
+	stancestream.RouteDisagreed: "It was in the sample that goes to both, and GLAN was sure of another stance.",
+	stancestream.RouteTaught:    "GLAN was trained on this thread, so TamGraph judges it.",
+	stancestream.RouteUntrained: "GLAN was not trained for this target, so TamGraph judges it.",
+	stancestream.RouteSwitched:  "The target drifted, and was switched back to TamGraph.",
+}
+
 type explainCommand struct {
 	ID     string `arg:"" help:"A comment_id."`
 	Source string `placeholder:"NAME" help:"Only in this source (default: every source that has the id)."`
@@ -57,6 +67,9 @@ func (c *console) printExplanation(e *app.Explanation) {
 		return
 	}
 	c.print("Verdict: %s, by %s on %s", e.Stance, e.Detector, e.Model)
+	if e.Route != "" {
+		c.print("%s", routeReasons[e.Route])
+	}
 	step, entropy, stepwise := 0, 0.0, e.Turns[0].Prediction != nil
 	for i := range e.Turns {
 		turn := &e.Turns[i]
@@ -73,7 +86,7 @@ func (c *console) printExplanation(e *app.Explanation) {
 			c.print("\nStep %d: with %s, discarded (entropy would rise from %.2f to %.2f)", step, turn.CommentID, entropy, turn.Entropy)
 		}
 		c.printText(turn)
-		if i > 0 && turn.Visited && strings.HasPrefix(e.Detector, "tamgraph") {
+		if i > 0 && turn.Visited && strings.Contains(e.Detector, "tamgraph") {
 			c.printLink(turn.Link)
 		}
 		if turn.Prediction == nil {

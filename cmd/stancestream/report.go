@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
@@ -41,6 +42,7 @@ func (c *console) printReport(r *eval.Report) {
 	}
 
 	c.printCost(r)
+	c.printRoutes(r)
 	c.printPublished(r)
 }
 
@@ -65,15 +67,18 @@ func (c *console) printComparison(comparison eval.Comparison) {
 		})
 	}
 	for _, d := range comparison.Differences {
-		differences = append(differences, append(table.Row{d.Minus}, metricCells("%+.2f", d.Metrics, d.Intervals)...))
+		differences = append(differences, slices.Concat(table.Row{d.Minus}, metricCells("%+.2f", d.Metrics, d.Intervals), table.Row{figure(d.Agreement)}))
 	}
 	c.table(1, table.Row{"", "not judged", "accuracy", "macro-F1", "F_avg"}, scores)
-	c.table(1, table.Row{first.Label + " minus", "accuracy", "macro-F1", "F_avg"}, differences)
+	c.table(1, table.Row{first.Label + " minus", "accuracy", "macro-F1", "F_avg", "same verdict"}, differences)
 	c.print("\nIn percent. Brackets are 95%% intervals from resampling threads, where there are at least %d; those of a difference are paired.", eval.MinThreads)
 	if len(first.ByGroup) <= maxTargetsListed {
 		c.table(1, groupHeader, groups)
 	}
 	c.table(1, table.Row{"per comment", "calls", "prompt tokens", "generated", "model seconds", "earlier turns read", "read any"}, costs)
+	for _, r := range comparison.Runs {
+		c.printRoutes(r)
+	}
 	c.printPublished(first)
 }
 
@@ -97,6 +102,16 @@ func (c *console) printCost(r *eval.Report) {
 		cost.Calls, cost.PromptTokens, cost.CompletionTokens, cost.ModelSeconds, cost.Backtracks, cost.BacktrackRate)
 	if int(cost.Comments) < r.Items-r.Failed {
 		c.print("The cost is that of the %s items put to the model; the others' verdicts come from an earlier replay.", count(cost.Comments))
+	}
+}
+
+func (c *console) printRoutes(r *eval.Report) {
+	var routes []string
+	for _, route := range slices.Sorted(maps.Keys(r.Routes)) {
+		routes = append(routes, fmt.Sprintf("%s %s", count(r.Routes[route]), route))
+	}
+	if len(routes) > 0 {
+		c.print("%s: GLAN gave %.1f%% of the verdicts. Routes: %s.", r.Label, 100*float64(r.Routes[stancestream.RouteSure])/float64(r.Items-r.Failed), strings.Join(routes, ", "))
 	}
 }
 

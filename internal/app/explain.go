@@ -22,6 +22,8 @@ type Explanation struct {
 	Detector  string             `json:"detector"`
 	Model     string             `json:"model"`
 	Depth     int                `json:"depth"`
+	// Route is why a cascade took the verdict from GLAN or from TamGraph.
+	Route stancestream.Route `json:"route,omitempty"`
 	// Incomplete says that an ancestor was missing, and Clipped that the comment was shortened.
 	Incomplete bool `json:"incomplete"`
 	Clipped    bool `json:"clipped"`
@@ -116,7 +118,7 @@ func explain(stored *sink.Explanation, chain *stancestream.Chain) Explanation {
 	e := Explanation{
 		Source: stored.Thread.Source, ThreadID: stored.Thread.ID, CommentID: stored.CommentID, Target: stored.Target,
 		State: stored.State, Reason: stored.Reason, Detector: stored.Detector.Method, Model: stored.Detector.Model,
-		Depth: stored.Depth, Incomplete: stored.Incomplete, Clipped: verdict.Clipped,
+		Depth: stored.Depth, Incomplete: stored.Incomplete, Clipped: verdict.Clipped, Route: verdict.Route,
 	}
 	if stored.State == stancestream.Judged {
 		e.Prediction, e.Corrected = newPrediction(verdict.Probabilities), verdict.Probabilities != verdict.Raw()

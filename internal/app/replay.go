@@ -10,6 +10,8 @@ import (
 
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/detect/calibrate"
+	"github.com/stancestream/stancestream/detect/cascade"
+	"github.com/stancestream/stancestream/detect/glan"
 	"github.com/stancestream/stancestream/detect/tamgraph"
 	"github.com/stancestream/stancestream/ingest"
 	"github.com/stancestream/stancestream/ingest/dataset"
@@ -130,12 +132,19 @@ func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart f
 	if _, err := s.Run(ctx, RunOptions{Sources: Sources{Finite: []ingest.Source{data.Source()}}, RetryFailed: true, OnProgress: onStart()}); err != nil {
 		return nil, err
 	}
-	return eval.NewReport(ctx, s.Store, data, pipeline.Describe(s.Detector))
+	targets, _, err := s.switchedTargets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return eval.NewReport(ctx, s.Store, data, targets, pipeline.Describe(s.Detector))
 }
 
 // Calibrate judges the data set once without a correction, TamGraph at threshold
 // 0, and from those verdicts alone sweeps the threshold and fits a correction.
 func (s *Service) Calibrate(ctx context.Context, data *Dataset, variant Variant, balance float64, onStart func() func(Progress)) (*eval.Calibration, error) {
+	if name := variant.Detector.Name; name == glan.Method || name == cascade.Method {
+		return nil, errors.New("a correction is for a language model's answers, and the train command fits GLAN's own; name another detector")
+	}
 	language, err := eval.CheckCalibratable(data)
 	if err != nil {
 		return nil, err

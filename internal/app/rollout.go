@@ -38,6 +38,9 @@ type Rescored struct {
 // Rescore judges the stored comments with the service's detector and targets,
 // failures too, and leaves what the views show as it is.
 func (s *Service) Rescore(ctx context.Context, onProgress func(Progress)) (*Rescored, error) {
+	if err := s.admitTargets(ctx); err != nil {
+		return nil, err
+	}
 	r := s.newRun(RunOptions{RetryFailed: true, OnProgress: onProgress})
 	result := &Rescored{Detector: pipeline.Describe(s.Detector)}
 	if err := s.Store.WriteDetector(ctx, result.Detector); err != nil {

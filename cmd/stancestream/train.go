@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+// lossMemory smooths the loss that is shown over about this many steps.
+const lossMemory = 20
+
+type trainCommand struct {
+	Source  string   `arg:"" help:"mt-csd, a file with target and stance fields, or \"stored\" for TamGraph's verdicts in the namespace."`
+	Out     string   `default:"glan-model" placeholder:"DIR" help:"The model folder to write (default: glan-model)."`
+	Keep    bool     `help:"Keep the inputs, the checkpoint and both forms of the network, in DIR/training."`
+	Data    string   `group:"Examples" placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
+	Split   string   `group:"Examples" enum:",test,valid,dev,train" default:"" placeholder:"NAME" help:"The benchmark's split (default: train, with valid held out). Never test."`
+	Release string   `group:"Examples" enum:",2024,2025" default:"" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
+	Target  []string `group:"Examples" sep:"none" placeholder:"NAME" help:"Only this target. May repeat."`
+	Limit   uint     `group:"Examples" placeholder:"N" help:"A seeded sample of this many."`
+	HoldOut float64  `group:"Examples" default:"0.2" placeholder:"SHARE" help:"The share to choose on, in whole threads, where there is no validation split (default: 0.2)."`
+
+	Encoder        string   `group:"Network" default:"intfloat/e5-small-v2" placeholder:"NAME|DIR" help:"A Hugging Face model with BERT's tokenizer, or its folder (default: intfloat/e5-small-v2)."`
+	Ancestors      int      `group:"Network" default:"2" placeholder:"N" help:"How many of the nearest ancestors it reads (default: 2)."`
+	AncestorTokens int      `group:"Network" default:"20" placeholder:"N" help:"How much of each (default: 20)."`
+	CommentTokens  int      `group:"Network" default:"128" placeholder:"N" help:"How much of the comment (default: 128)."`
+	Without        []string `group:"Network" placeholder:"PART" help:"Switch off global, local, structural or target-attention. Without the first three, it is the plain encoder."`
+	Readout        string   `group:"Network" enum:"last,sum" default:"last" placeholder:"last|sum" help:"End each branch in the comment's vector (default), or in the sum of all turns."`
+
+	Epochs   int     `group:"Fitting" default:"3" placeholder:"N" help:"Passes over the examples (default: 3)."`
+	MaxSteps int     `group:"Fitting" placeholder:"N" help:"End after this many batches."`
+	Batch    int     `group:"Fitting" default:"16" placeholder:"N" help:"Examples in a step (default: 16)."`
+	Rate     float64 `group:"Fitting" placeholder:"RATE" help:"The peak learning rate (default: 0.0001, or 0.00005 for a base-size encoder)."`
+	Freeze   int     `group:"Fitting" placeholder:"N" help:"Leave the embeddings and this many of the lowest layers as they are, which is faster."`
+	Seed     uint32  `group:"Fitting" default:"1" help:"Seeds the order, the new weights and --limit."`
+}
+
+func (*trainCommand) Help() string {
+	return `It sets up PyTorch on first use, and uses a GPU if there is one. If it is interrupted, the same command goes on from there.
+
+Examples:
+
+  stancestream train mt-csd --out mt-csd-model
+  stancestream replay mt-csd --detector glan --model mt-csd-model
+  stancestream train stored --target Tesla --out tesla
+  stancestream run --reddit cars --detector cascade:folder=tesla:agreement=0.9`
+}
+
+func (c *trainCommand) Run(s *session) error {
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	settings := app.TrainSettings{
+		Encoder: c.Encoder, Without: c.Without, Readout: c.Readout,
+		Epochs: c.Epochs, MaxSteps: c.MaxSteps, Batch: c.Batch, Rate: c.Rate, Freeze: c.Freeze, Seed: c.Seed,
+	}
+	settings.Ancestors, settings.AncestorTokens, settings.CommentTokens = c.Ancestors, c.AncestorTokens, c.CommentTokens
+	model, err := app.Train(s.ctx, cfg, app.Training{
+		Selection: app.Selection{
+			Name: c.Source, Dir: c.Data, Split: strings.Replace(c.Split, "dev", "valid", 1), Release: c.Release,
+			Targets: c.Target, Limit: int(c.Limit), Seed: uint64(c.Seed),
+		},
+		HoldOut: c.HoldOut, Settings: settings, Out: c.Out, Keep: c.Keep, OnEvent: s.trainProgress(),
+	}, s.output())
+	if err != nil {
+		return err
+	}
+	return s.result(model, func() {
+		s.printTrained(model)
+		s.print("\nWrote the model. Use it with: --detector glan --model %s", shellWord(c.Out))
+		if c.Source == app.StoredVerdicts {
+			s.print("Or only where it is sure: --detector %s", shellWord("cascade:folder="+c.Out+":agreement=0.9"))
+		}
+	})
+}
+
+func (c *console) trainProgress() func(app.TrainEvent) {
+	var steps pace
+	var loss, seen float64
+	return func(e app.TrainEvent) {
+		switch {
+		case e.Device != "" && e.Step > 0:
+			c.say("Going on from step %s of %s, on %s.", count(e.Step), count(e.Steps), e.Device)
+		case e.Device != "":
+			c.say("%s steps, on %s.", count(e.Steps), e.Device)
+		case e.Candidate != nil:
+			c.say("%s: F_avg %.2f on the held-out threads.", e.Candidate.Name, e.Candidate.FAvg)
+		case e.Stage != "":
+			c.clearProgress()
+			c.say("%s ...", e.Stage)
+		case e.Steps > 0:
+			seen = min(seen+1, lossMemory)
+			loss += (e.Loss - loss) / seen
+			c.showProgress(fmt.Sprintf("%s; step %s, loss %.3f", steps.describe(float64(e.Step), float64(e.Steps)), count(e.Step), loss))
+		}
+	}
+}
+
+func (c *console) printTrained(model *app.TrainedModel) {
+	c.print("GLAN on %s, from %s: %s, tuned for %s", model.Settings.Encoder, model.Data.Source, model.Chosen, model.TunedFor)
+	c.table(1, table.Row{"held out", "items", "threads", "accuracy", "macro-F1", "F_avg"}, scoreRows("", model.Validation))
+	c.print("\nThe weights and offsets were chosen on these threads, so expect a little less on new ones.")
+	q, form := model.Quantization, "8 bits"
+	if !q.Used {
+		form = "32 bits"
+	}
+	c.print("Served in %s: the log loss is %.4f before quantizing, and %.4f after.", form, q.Float.LogLoss, q.Int8.LogLoss)
+}

@@ -1,0 +1,107 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/detect/glan"
+	"github.com/stancestream/stancestream/detect/tamgraph"
+	"github.com/stancestream/stancestream/ingest/dataset"
+	"github.com/stancestream/stancestream/internal/eval"
+	"github.com/stancestream/stancestream/internal/train"
+	"github.com/stancestream/stancestream/sink"
+)
+
+// storedData returns TamGraph's verdicts in the namespace as examples.
+func storedData(ctx context.Context, cfg config.Config, selection Selection, output Output) (*train.Data, error) {
+	s, err := Open(ctx, cfg, Needs{}, output)
+	if err != nil {
+		return nil, err
+	}
+	data, err := s.teachings(ctx, selection)
+	return data, errors.Join(err, s.Close())
+}
+
+func (s *Service) teachings(ctx context.Context, selection Selection) (*train.Data, error) {
+	versions, err := s.Store.Versions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	teacher, targets, err := chooseTeacher(versions, selection.Targets)
+	if err != nil {
+		return nil, fmt.Errorf("the namespace %s: %w", s.Config.Namespace, err)
+	}
+	work := sink.NewWork(teacher.ID, targets)
+	outcomes, err := s.Store.Outcomes(ctx, work)
+	if err != nil {
+		return nil, err
+	}
+	var items []dataset.Item
+	for i := range outcomes {
+		if o := &outcomes[i]; o.State == stancestream.Judged {
+			items = append(items, dataset.Item{Thread: o.Thread, CommentID: o.CommentID, Target: o.Target, Gold: o.Verdict.Probabilities.Stance()})
+		}
+	}
+	slices.SortFunc(items, func(a, b dataset.Item) int {
+		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Thread.Source, b.Thread.Source), cmp.Compare(a.CommentID, b.CommentID))
+	})
+	items = eval.Sample(items, selection.Limit, selection.Seed)
+	threads, err := s.threadsOf(ctx, items)
+	if err != nil {
+		return nil, err
+	}
+	data := &train.Data{
+		Source:  fmt.Sprintf("the verdicts of %s on %s (%s) for %s", teacher.Method, teacher.Model, teacher.ID, strings.Join(work.Targets, ", ")),
+		Teacher: &glan.Lesson{Teacher: teacher.ID, Method: teacher.Method, Model: teacher.Model},
+	}
+	for _, item := range items {
+		if chain := threads.Chain(item.Thread, item.CommentID); chain != nil {
+			data.Examples = append(data.Examples, train.Example{Target: &targets[slices.Index(work.Targets, item.Target)], Chain: chain, Stance: item.Gold})
+		}
+	}
+	return data, nil
+}
+
+func (s *Service) threadsOf(ctx context.Context, items []dataset.Item) (train.Threads, error) {
+	keys := make([]stancestream.ThreadKey, len(items))
+	for i := range items {
+		keys[i] = items[i].Thread
+	}
+	comments, err := s.Store.Comments(ctx, slices.Compact(keys))
+	threads := train.Threads{}
+	for i := range comments {
+		threads.Put(&comments[i].Comment, comments[i].Revision)
+	}
+	return threads, err
+}
+
+// chooseTeacher returns, of each named target or of all, the first version that TamGraph
+// judged. They come as Store.Versions orders them, so that is the one shown most recently.
+func chooseTeacher(versions []sink.Version, names []string) (teacher sink.Detector, targets []stancestream.Target, err error) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(targets, func(t stancestream.Target) bool { return strings.EqualFold(t.Name, name) })
+	}
+	for _, v := range versions {
+		named := len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, v.Target.Name) })
+		if !named || v.Verdicts == 0 || has(v.Target.Name) || v.Detector.Method != tamgraph.Method && v.Detector.Method != tamgraph.FastMethod {
+			continue
+		}
+		if len(targets) > 0 && v.Detector.ID != teacher.ID {
+			return teacher, nil, fmt.Errorf("%q and %q were judged with different models or settings; choose among them with --target", targets[0].Name, v.Target.Name)
+		}
+		teacher, targets = v.Detector, append(targets, v.Target)
+	}
+	if at := slices.IndexFunc(names, func(name string) bool { return !has(name) }); at >= 0 {
+		return teacher, nil, fmt.Errorf("it has no TamGraph verdict for %q; the switch command lists what it has", names[at])
+	}
+	if len(targets) == 0 {
+		return teacher, nil, errors.New("it has no TamGraph verdict; judge some threads with the run command first")
+	}
+	return teacher, targets, nil
+}

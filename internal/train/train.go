@@ -1,0 +1,98 @@
+// Package train fits GLAN and writes a model folder. Go chooses the examples,
+// builds the inputs, and checks and tunes the result on the runtime that will
+// serve it. The steps in between are a PyTorch program that the binary carries.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stancestream/stancestream/detect/glan"
+	"github.com/stancestream/stancestream/internal/eval"
+)
+
+// WorkFolder is the part of a model folder that holds an unfinished run.
+const WorkFolder = "training"
+
+// Options are where a run finds its tools and leaves its model.
+type Options struct {
+	Out           string
+	EncoderFolder string
+	// Python has PyTorch, and Runtime is ONNX Runtime's library.
+	Python, Runtime string
+	// Keep leaves the work folder in place, and so the inputs and the checkpoint.
+	Keep    bool
+	OnEvent func(Event)
+}
+
+// Record is a model folder's manifest, with how the model came about.
+type Record struct {
+	glan.Manifest
+	Settings   Settings    `json:"settings"`
+	Data       Provenance  `json:"data"`
+	Steps      int         `json:"steps"`
+	Candidates []Candidate `json:"candidates"`
+	Chosen     string      `json:"chosen"`
+	// LargestDifference is between Go's probabilities and PyTorch's, before quantizing.
+	LargestDifference float64      `json:"largest_difference_from_pytorch"`
+	Quantization      Quantization `json:"quantization"`
+	// Tunings is keyed by metric.
+	Tunings map[string]Tuning `json:"tunings"`
+	// Validation scores the served model on the held-out threads: all, then each target.
+	Validation []eval.Scores `json:"validation"`
+}
+
+type run struct {
+	Options
+	work string
+	plan *plan
+}
+
+// CheckOut refuses a folder in which a run would overwrite something.
+func CheckOut(out string) error {
+	entries, _ := os.ReadDir(out) // Whatever else is wrong with it shows when it is created.
+	if _, err := os.Stat(filepath.Join(out, WorkFolder, "lock")); err != nil && len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and holds no run to resume; choose another --out", out)
+	}
+	return nil
+}
+
+// Run trains a model, or goes on with the run that was interrupted in the same folder.
+func Run(ctx context.Context, settings Settings, data *Data, options Options) (*Record, error) {
+	reader, err := settings.OpenEncoder(options.EncoderFolder)
+	if err != nil {
+		return nil, err
+	}
+	fresh, files, err := newPlan(settings, reader, data)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Options: options, work: filepath.Join(options.Out, WorkFolder)}
+	if err := errors.Join(CheckOut(r.Out), os.MkdirAll(r.Out, 0o755), os.MkdirAll(r.work, 0o700)); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(r.work, "lock"))
+	if free, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !free {
+		return nil, fmt.Errorf("another command is training in %s; wait for it, or choose another --out", r.Out)
+	}
+	defer lock.Close()
+	if r.plan, err = fresh.settle(r.work, files); err != nil {
+		return nil, err
+	}
+	fitted, err := r.fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record, err := r.finish(ctx, fitted)
+	if err != nil || r.Keep {
+		return record, err
+	}
+	return record, os.RemoveAll(r.work)
+}
