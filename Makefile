@@ -6,12 +6,17 @@ GOLANGCI_VERSION := v2.15.0
 LLAMA_VERSION := 9222
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LLAMA_SERVER := $(TOOLS)/llama.cpp-$(LLAMA_VERSION)/bin/llama-server
+# PyTorch and ONNX are there for their types, at the versions of internal/embedded/glan.go.
+PYTHON_LINT_PACKAGES := python=3.12 ruff=0.15.9 mypy=1.20.0 'pytorch=2.10.0=cpu*' onnx=1.21.0
+PYTHON_LINT := $(TOOLS)/python-lint-$(firstword $(shell echo $(PYTHON_LINT_PACKAGES) | cksum))
+PYTHON_CONFIG := internal/train/python/pyproject.toml
+PYTHON_FILES := $(wildcard internal/train/*/*.py cmd/stancestream/testdata/*.py)
 KAFKA_JARS := $(TOOLS)/kafka-$(firstword $(shell cksum .ci/kafka/pom.xml))
 
 # The race detector needs a C compiler. Without one, the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: run build test test-full lint
+.PHONY: run build test test-full lint lint-python
 
 run: build
 	bin/stancestream demo
@@ -22,14 +27,23 @@ build:
 test:
 	go test $(RACE) -timeout 30m ./...
 
-# Adds Apache Kafka, Ollama and llama-server, and a simulated month of Reddit.
+# Adds Apache Kafka, Ollama and llama-server, a simulated month of Reddit, and GLAN on PyTorch and ONNX Runtime.
 test-full: test $(KAFKA_JARS) $(LLAMA_SERVER)
 	TEST_KAFKA_JARS="$(KAFKA_JARS)" TEST_LLAMA_SERVER="$(LLAMA_SERVER)" \
 		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers' ./internal/e2e
 	go test -count=1 -timeout 40m -tags full -run 'ForAMonth' ./internal/e2e
+	go test -count=1 -timeout 30m -tags full -run 'GLAN' ./internal/train ./cmd/stancestream
 
-lint: $(GOLANGCI)
+lint: $(GOLANGCI) lint-python
 	$(GOLANGCI) run ./...
+
+lint-python: $(PYTHON_LINT)/bin/mypy
+	$(PYTHON_LINT)/bin/ruff check --no-cache --config $(PYTHON_CONFIG) $(PYTHON_FILES)
+	$(PYTHON_LINT)/bin/ruff format --no-cache --config $(PYTHON_CONFIG) --diff $(PYTHON_FILES)
+	$(PYTHON_LINT)/bin/mypy --cache-dir $(PYTHON_LINT)/mypy-cache --config-file $(PYTHON_CONFIG) $(PYTHON_FILES)
+
+$(PYTHON_LINT)/bin/mypy:
+	$(CONDA) create --yes --quiet --prefix "$(PYTHON_LINT)" --override-channels --channel conda-forge $(PYTHON_LINT_PACKAGES)
 
 $(GOLANGCI):
 	GOBIN="$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

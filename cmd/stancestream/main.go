@@ -31,6 +31,7 @@ type commands struct {
 	Run       runCommand       `cmd:"" help:"Read files or live sources, and judge them."`
 	Replay    replayCommand    `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
 	Calibrate calibrateCommand `cmd:"" help:"Fit a correction of the model's probabilities to labelled comments, and sweep the threshold."`
+	Train     trainCommand     `cmd:"" help:"Fit GLAN, a small model for given targets, to labelled comments or to TamGraph's verdicts."`
 	Rescore   rescoreCommand   `cmd:"" help:"Judge stored comments with a new detector or definition, and compare."`
 	Switch    switchCommand    `cmd:"" help:"List the versions of each target's verdicts, or choose which the views show."`
 	SQL       sqlCommand       `cmd:"" name:"sql" help:"Query comments, stances and trends."`

@@ -37,10 +37,12 @@ type user struct {
 	dir   string
 	model *llmtest.Server
 	env   []string
+	// patience is how long a command may take.
+	patience time.Duration
 }
 
 func newUser(t testing.TB) *user {
-	u := &user{t: t, dir: t.TempDir(), model: llmtest.New(t)}
+	u := &user{t: t, dir: t.TempDir(), model: llmtest.New(t), patience: patience}
 	u.env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "STANCESTREAM_") }),
 		asCommand+"=1", "GORACE=atexit_sleep_ms=0", "STANCESTREAM_DATA_DIR="+filepath.Join(u.dir, "data"),
 		"STANCESTREAM_MODEL_URL="+u.model.URL, "STANCESTREAM_PIPELINE_FLUSH_INTERVAL=50ms")
@@ -82,7 +84,7 @@ func (u *user) start(args ...string) *process {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(u.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(u.t.Context(), u.patience)
 	u.t.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, self, args...), t: u.t}
 	p.Dir, p.Env, p.Stdout, p.Stderr = u.dir, u.env, &p.stdout, &p.stderr

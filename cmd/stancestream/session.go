@@ -20,8 +20,8 @@ type globalFlags struct {
 	Kafka      []string `group:"Common flags" placeholder:"HOST:PORT" help:"Kafka brokers (default: embedded)."`
 	Clickhouse string   `group:"Common flags" placeholder:"DSN" help:"ClickHouse, as http://user:password@host:8123 (default: embedded)."`
 	ModelURL   []string `group:"Common flags" sep:"none" placeholder:"URL" help:"An OpenAI-compatible server with logprobs (default: embedded)."`
-	Model      []string `group:"Common flags" placeholder:"NAME" help:"The server's model, or a Hugging Face or Ollama name for the embedded one."`
-	Detector   []string `group:"Common flags" placeholder:"NAME" help:"tamgraph (default with --model-url), tamgraph-fast (default otherwise), single, multi, cot or bm25. Settings may follow, as in bm25:query=target."`
+	Model      []string `group:"Common flags" placeholder:"NAME" help:"The server's model, or a Hugging Face or Ollama name for the embedded one, or a model folder for glan."`
+	Detector   []string `group:"Common flags" placeholder:"NAME" help:"tamgraph (default with --model-url), tamgraph-fast (default otherwise), single, multi, cot, bm25, glan or cascade. Settings may follow, as in bm25:query=target."`
 	JSON       bool     `group:"Common flags" help:"Print results as JSON."`
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/detect/baseline"
+	"github.com/stancestream/stancestream/detect/cascade"
+	"github.com/stancestream/stancestream/detect/glan"
 	"github.com/stancestream/stancestream/detect/tamgraph"
 	"github.com/stancestream/stancestream/ingest"
 	"github.com/stancestream/stancestream/pipeline"
@@ -28,6 +30,7 @@ var typicalCost = map[string]struct {
 	baseline.Multi:          {calls: 1, time: 2 * time.Second},
 	baseline.BM25:           {calls: 1, time: 2 * time.Second},
 	baseline.ChainOfThought: {calls: 2, time: 10 * time.Second},
+	glan.Method:             {time: 5 * time.Millisecond},
 }
 
 // Estimate is what a run on some files would do.
@@ -51,6 +54,9 @@ func DryRun(ctx context.Context, cfg config.Config, sources Sources, output Outp
 		return nil, errors.New("--dry-run works on files alone; name one with --file, and no live source")
 	case len(cfg.Targets) == 0:
 		return nil, errNoTarget
+	}
+	if cfg.Detector.Name == cascade.Method {
+		cfg.Detector.Name = "" // At worst, TamGraph judges everything.
 	}
 	cfg = withDerivedDefaults(cfg)
 	counts, survey, started := meter{log: output.Log, dropped: map[string]int{}}, pipeline.NewSurvey(), time.Now()
