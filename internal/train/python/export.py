@@ -16,7 +16,7 @@ from model import Glan
 OPSET = 17
 # Without VNNI, an x86 CPU adds two products in 16 bits. Weights this small cannot overflow that.
 WEIGHT_LEVELS = 64
-CONSTANTS = {
+CONSTANTS: dict[str, np.ndarray] = {
     "int8/step": np.array(1 / 127, np.float32),
     "int8/zero": np.array(128, np.uint8),
     "int8/least": np.array(1e-12, np.float32),

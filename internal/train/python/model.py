@@ -25,7 +25,12 @@ def load_encoder(folder: str, attention: str) -> Any:  # noqa: ANN401
     # Dropout inside attention, under either of its names, takes a large share of a step on a CPU.
     config.attention_probs_dropout_prob = config.attention_dropout = 0.0
     encoder, loading = AutoModel.from_pretrained(
-        folder, config=config, attn_implementation=attention, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        folder,
+        config=config,
+        attn_implementation=attention,
+        dtype=torch.float32,
+        use_safetensors=True,
+        output_loading_info=True,
     )
     # The library would fill a gap with random numbers.
     if missing := [name for name in loading["missing_keys"] if not name.startswith("pooler.")]:
