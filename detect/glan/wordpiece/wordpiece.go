@@ -31,13 +31,32 @@ type file struct {
 	PreTokenizer struct {
 		Type string `json:"type"`
 	} `json:"pre_tokenizer"`
-	Model struct {
+	PostProcessor postProcessor `json:"post_processor"`
+	Model         struct {
 		Type         string          `json:"type"`
 		Unknown      string          `json:"unk_token"`
 		Prefix       string          `json:"continuing_subword_prefix"`
 		MaxWordChars int             `json:"max_input_chars_per_word"`
 		Vocabulary   json.RawMessage `json:"vocab"`
 	} `json:"model"`
+}
+
+// postProcessor names the tokens around a sequence: in a template, or each beside its id.
+type postProcessor struct {
+	Single []struct {
+		SpecialToken struct {
+			ID string `json:"id"`
+		}
+	} `json:"single"`
+	Start     [1]string `json:"cls"`
+	Separator [1]string `json:"sep"`
+}
+
+func (p *postProcessor) tokens() (start, separator string) {
+	if len(p.Single) == 3 {
+		return p.Single[0].SpecialToken.ID, p.Single[2].SpecialToken.ID
+	}
+	return cmp.Or(p.Start[0], "[CLS]"), cmp.Or(p.Separator[0], "[SEP]")
 }
 
 // Parse reads a tokenizer.json.
@@ -68,10 +87,11 @@ func Parse(content []byte) (*Tokenizer, error) {
 	if err := json.Unmarshal(f.Model.Vocabulary, &t.vocabulary); err != nil {
 		return nil, fmt.Errorf("read its vocabulary: %w", err)
 	}
+	start, separator := f.PostProcessor.tokens()
 	for _, special := range []struct {
 		token string
 		id    *int64
-	}{{"[CLS]", &t.Start}, {"[SEP]", &t.Separator}, {f.Model.Unknown, &t.unknown}} {
+	}{{start, &t.Start}, {separator, &t.Separator}, {f.Model.Unknown, &t.unknown}} {
 		var known bool
 		if *special.id, known = t.vocabulary[special.token]; !known {
 			return nil, fmt.Errorf("its vocabulary has no %s", special.token)

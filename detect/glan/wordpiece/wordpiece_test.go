@@ -74,6 +74,18 @@ func TestOtherTokenizersAreRefused(t *testing.T) {
 	}
 }
 
+func TestTheFileNamesTheTokensAroundASequence(t *testing.T) {
+	for _, processor := range []string{
+		`{"type": "RobertaProcessing", "cls": ["un", 3], "sep": ["unh", 4]}`,
+		`{"type": "TemplateProcessing", "single": [{"SpecialToken": {"id": "un"}}, {"Sequence": {"id": "A"}}, {"SpecialToken": {"id": "unh"}}]}`,
+	} {
+		tokenizer, err := wordpiece.Parse([]byte(`{"post_processor": ` + processor + `,` + tokenizerFile(true)[1:]))
+		if err != nil || tokenizer.Start != 3 || tokenizer.Separator != 4 {
+			t.Errorf("%s: got %+v, %v", processor, tokenizer, err)
+		}
+	}
+}
+
 func FuzzEncode(f *testing.F) {
 	f.Add("Unhappy 特斯拉 café\xff", uint8(3))
 	tokenizer := parse(f, true)
