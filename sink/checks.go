@@ -21,8 +21,8 @@ func (s *Store) LatestChecks(ctx context.Context, work Work, limit int) ([]Check
 		created *time.Time
 	}
 	rows, err := collect(ctx, s, statement{name: "read the cascade's checks", args: work.args(string(stancestream.RouteAgreed), string(stancestream.RouteDisagreed), limit), sql: `
-		SELECT source, thread_id, created_at, toBool(reason = $5) FROM current_outcomes
-		WHERE ` + ofWork + ` AND state = 'judged' AND reason IN ($5, $6)
+		SELECT source, thread_id, created_at, toBool(route = $5) FROM current_outcomes
+		WHERE ` + ofWork + ` AND route IN ($5, $6)
 		ORDER BY decided_at DESC, source, comment_id
 		LIMIT $7`,
 	}, func(r *row) []any { return append(threadFields(&r.Thread), &r.created, &r.Agreed) })

@@ -76,16 +76,15 @@ func (s *Store) writeUsage(ctx context.Context, detectorID string, usage map[str
 
 const outcomeColumns = `target, definition, source, thread_id, comment_id, parent_id, community, created_at, depth, incomplete,
 	version, reads, expired_turns, state, reason, p_favor, p_against, p_none, label_mass, clipped, reach, fingerprint,
-	step_turns, step_kept, step_probabilities, decided_at`
+	step_turns, step_kept, step_probabilities, route, decided_at`
 
 func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
 	v, stance := &o.Verdict, ""
 	if o.State == stancestream.Judged {
 		stance = string(v.Probabilities.Stance())
 	}
-	reason := o.Reason
 	if v.Route != "" {
-		detector.Method, reason = detector.Method+"/"+v.Route.Judge(), string(v.Route)
+		detector.Method += "/" + v.Route.Judge()
 	}
 	turns, kept, probabilities := make([]string, len(v.Steps)), make([]bool, len(v.Steps)), make([]float64, 0, 3*len(v.Steps))
 	for i, step := range v.Steps {
@@ -94,8 +93,8 @@ func outcomeRow(detector Detector, o *stancestream.Outcome) []any {
 	return []any{
 		detector.ID, detector.Method, detector.Model, stance, v.Probabilities.Entropy(),
 		o.Target, o.Definition, o.Thread.Source, o.Thread.ID, o.CommentID, o.ParentID, o.Community, nullable(o.CreatedAt), uint32(o.Depth), o.Incomplete,
-		o.Version.Content, o.Version.Reads, o.Version.Expired, string(o.State), reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
-		turns, kept, probabilities, o.DecidedAt,
+		o.Version.Content, o.Version.Reads, o.Version.Expired, string(o.State), o.Reason, v.Probabilities[0], v.Probabilities[1], v.Probabilities[2], v.LabelMass, v.Clipped, v.Reach, o.Fingerprint,
+		turns, kept, probabilities, string(v.Route), o.DecidedAt,
 	}
 }
 
@@ -105,7 +104,7 @@ func scanOutcome(rows driver.Rows, extra ...any) (o stancestream.Outcome, err er
 		v             = &o.Verdict
 		created       *time.Time
 		depth         uint32
-		state         string
+		state, route  string
 		turns         []string
 		kept          []bool
 		probabilities []float64
@@ -113,15 +112,12 @@ func scanOutcome(rows driver.Rows, extra ...any) (o stancestream.Outcome, err er
 	err = rows.Scan(append([]any{
 		&o.Target, &o.Definition, &o.Thread.Source, &o.Thread.ID, &o.CommentID, &o.ParentID, &o.Community, &created, &depth, &o.Incomplete,
 		&o.Version.Content, &o.Version.Reads, &o.Version.Expired, &state, &o.Reason, &v.Probabilities[0], &v.Probabilities[1], &v.Probabilities[2], &v.LabelMass, &v.Clipped, &v.Reach, &o.Fingerprint,
-		&turns, &kept, &probabilities, &o.DecidedAt,
+		&turns, &kept, &probabilities, &route, &o.DecidedAt,
 	}, extra...)...)
 	if err != nil {
 		return o, err
 	}
-	o.CreatedAt, o.Depth, o.State = orZero(created), int(depth), stancestream.State(state)
-	if o.State == stancestream.Judged {
-		v.Route, o.Reason = stancestream.Route(o.Reason), ""
-	}
+	o.CreatedAt, o.Depth, o.State, v.Route = orZero(created), int(depth), stancestream.State(state), stancestream.Route(route)
 	for i, turn := range turns {
 		v.Steps = append(v.Steps, stancestream.Step{TurnID: turn, Kept: kept[i], Probabilities: stancestream.Probabilities(probabilities[3*i:])})
 	}
