@@ -58,6 +58,7 @@ func New(student, teacher detect.Detector, lesson *glan.Lesson, settings Setting
 		"student": student.Identity().ID(), "teacher": lesson.Teacher, "taught_threads": fmt.Sprintf("%016x", threads.Sum64()),
 		"agreement": settings.Agreement, "check": settings.Check, "thresholds": thresholds,
 	}}
+	d.identity.FittedOn = taught.FittedOn
 	return d, nil
 }
 

@@ -40,6 +40,7 @@ func New(models []*Model, settings Settings) *Detector {
 	d := &Detector{settings: settings, models: models}
 	var names []string
 	var inputs, offsets []any
+	var labelled []uint32
 	for _, m := range models {
 		subjects, own := map[string]string{}, map[string]Scores{}
 		for _, target := range m.Targets {
@@ -48,9 +49,9 @@ func New(models []*Model, settings Settings) *Detector {
 		// The name leaves the folder out, so that a copy elsewhere is the same detector.
 		names, offsets = append(names, "glan-"+m.Digest[:8]), append(offsets, own)
 		inputs = append(inputs, map[string]any{"digest": m.Digest, "window": m.Window, "targets": subjects})
-		d.reach = max(d.reach, m.Window.Ancestors)
+		d.reach, labelled = max(d.reach, m.Window.Ancestors), append(labelled, m.labelled...)
 	}
-	d.identity = detect.Identity{Method: Method, Model: strings.Join(names, "+"), Settings: map[string]any{"models": inputs}, Correction: offsets}
+	d.identity = detect.Identity{Method: Method, Model: strings.Join(names, "+"), Settings: map[string]any{"models": inputs}, Correction: offsets, FittedOn: labelled}
 	return d
 }
 

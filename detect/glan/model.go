@@ -23,7 +23,9 @@ const (
 	ManifestFile  = "model.json"
 	NetworkFile   = "network.onnx"
 	TokenizerFile = "tokenizer.json"
-	LessonFile    = "lesson.json"
+	// A model has one of these two, as it learned from labels or from a teacher.
+	LabelledFile = "labelled.json"
+	LessonFile   = "lesson.json"
 )
 
 // Manifest is what serving needs to know of a model. Training adds its own record to the same file.
@@ -53,6 +55,8 @@ type Model struct {
 	Manifest
 	Folder string
 	reader *Reader
+	// labelled holds the stancestream.TextKey of each labelled comment that it learned from or was tuned on.
+	labelled []uint32
 }
 
 // ReadModel checks a model folder.
@@ -84,6 +88,12 @@ func (m *Model) read() error {
 		return err
 	} else if digest != m.Digest {
 		return errors.New("its network or tokenizer is not the one that was trained; copy the whole folder again")
+	}
+	if content, err = os.ReadFile(filepath.Join(m.Folder, LabelledFile)); err == nil {
+		err = json.Unmarshal(content, &m.labelled)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read %s: %w", LabelledFile, err)
 	}
 	m.reader, err = NewReader(m.Folder, m.Window)
 	return err

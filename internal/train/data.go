@@ -122,6 +122,14 @@ func (d *Data) Targets() ([]glan.Target, error) {
 	return targets, nil
 }
 
+// textKeys let an audit recognise the comments, on which the model errs too little.
+func (d *Data) textKeys() (keys []uint32) {
+	for _, e := range slices.Concat(d.Examples, d.HeldOut) {
+		keys = append(keys, stancestream.TextKey(e.Chain.Comment.Text))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
+}
+
 func label(stance stancestream.Stance) int { return slices.Index(stancestream.Stances[:], stance) }
 
 // logPrior is smoothed, so that a stance without examples is rare and not impossible.

@@ -156,9 +156,12 @@ func (r *run) write(record *Record, network string) (err error) {
 		return err
 	}
 	if r.plan.Lesson != nil {
-		if err := writeJSON(filepath.Join(r.Out, glan.LessonFile), r.plan.Lesson, 0o644); err != nil {
-			return err
-		}
+		err = writeJSON(filepath.Join(r.Out, glan.LessonFile), r.plan.Lesson, 0o644)
+	} else {
+		err = writeJSON(filepath.Join(r.Out, glan.LabelledFile), r.data.textKeys(), 0o644)
+	}
+	if err != nil {
+		return err
 	}
 	manifest, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {

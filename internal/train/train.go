@@ -50,6 +50,7 @@ type Record struct {
 type run struct {
 	Options
 	work string
+	data *Data
 	plan *plan
 }
 
@@ -72,7 +73,7 @@ func Run(ctx context.Context, settings Settings, data *Data, options Options) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Options: options, work: filepath.Join(options.Out, WorkFolder)}
+	r := &run{Options: options, data: data, work: filepath.Join(options.Out, WorkFolder)}
 	if err := errors.Join(CheckOut(r.Out), os.MkdirAll(r.Out, 0o755), os.MkdirAll(r.work, 0o700)); err != nil {
 		return nil, err
 	}

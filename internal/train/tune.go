@@ -25,12 +25,22 @@ var metrics = map[string]metric{
 	config.TunedForFAvg:     func(m eval.Metrics) float64 { return m.FAvg },
 }
 
-// Tuning is a metric under two ways of fitting offsets, each scored on threads that its fit did not see. The better is used.
+// ways are the ways of setting offsets, the simplest first.
+var ways = []struct {
+	name string
+	fit  func(answers, metric) offsets
+}{
+	{"prior", func(answers, metric) offsets { return logPrior }},
+	{"no_prior", func(answers, metric) offsets { return func(*glan.Target) glan.Scores { return glan.Scores{} } }},
+	{"shared_fit", answers.fitShared},
+	{"per_target_fit", answers.fitPerTarget},
+}
+
+// Tuning is how a metric's offsets were chosen.
 type Tuning struct {
-	// Shared has two numbers for all targets: the weight of a target's prior, and a shift of none.
-	Shared float64 `json:"shared"`
-	// PerTarget adds a threshold of each target's own for favor, and one for against.
-	PerTarget float64 `json:"per_target"`
+	Chosen string `json:"chosen"`
+	// Scores has the metric under each way, on threads that its fit did not see.
+	Scores map[string]float64 `json:"scores"`
 }
 
 // tune sets the targets' offsets for each metric.
@@ -40,11 +50,14 @@ func (all answers) tune(targets []glan.Target) map[string]Tuning {
 	}
 	tunings := map[string]Tuning{}
 	for name, goal := range metrics {
-		tuning, fit := Tuning{all.crossValidate(goal, answers.fitShared), all.crossValidate(goal, answers.fitPerTarget)}, answers.fitShared
-		if tunings[name] = tuning; tuning.PerTarget > tuning.Shared {
-			fit = answers.fitPerTarget
+		scores, best := map[string]float64{}, ways[0]
+		for _, way := range ways {
+			if scores[way.name] = all.crossValidate(goal, way.fit); scores[way.name] > scores[best.name] {
+				best = way
+			}
 		}
-		fitted := fit(all, goal)
+		tunings[name] = Tuning{best.name, scores}
+		fitted := best.fit(all, goal)
 		for i := range targets {
 			targets[i].Offsets[name] = fitted(&targets[i])
 		}
@@ -67,10 +80,12 @@ func (all answers) crossValidate(goal metric, fit func(answers, metric) offsets)
 	return goal(eval.Measure(rows))
 }
 
+// fitShared has two numbers for all targets: the weight of a target's prior, and a shift of none.
 func (all answers) fitShared(goal metric) offsets {
 	return all.search(goal, func(t *glan.Target, x, y float64) glan.Scores { return glan.Scores{0, 0, y}.Plus(0.5+x, logPrior(t)) })
 }
 
+// fitPerTarget adds a threshold of each target's own for favor, and one for against.
 func (all answers) fitPerTarget(goal metric) offsets {
 	shared := all.fitShared(goal)
 	return func(target *glan.Target) glan.Scores {
