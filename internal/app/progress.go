@@ -99,7 +99,7 @@ func (r *run) reportProgress(ctx context.Context) error {
 			return err
 		}
 		if started := time.Now(); r.worker != nil && started.After(nextCount) {
-			tallies, err := r.Store.Tallies(ctx, r.work)
+			tallies, err := r.Store.Tallies(ctx, r.currentWork())
 			if err != nil {
 				return err
 			}
