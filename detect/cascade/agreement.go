@@ -106,7 +106,7 @@ type Check struct {
 type Drift struct {
 	Checks    int
 	Agreement float64
-	// Since is when the earliest of their comments was written. It is never the zero time.
+	// Since is when the earliest comment that was checked after its onset was written. It is never the zero time.
 	Since time.Time
 }
 
@@ -121,10 +121,24 @@ func Drifted(checks []Check, promise float64) *Drift {
 			counts.add(check.Thread, !check.Agreed)
 		}
 		if _, share, high := counts.agreement(driftMargin); high < promise {
-			return &Drift{Checks: len(window), Agreement: share, Since: earliest(window)}
+			return &Drift{Checks: len(window), Agreement: share, Since: earliest(sinceOnset(checks, promise))}
 		}
 	}
 	return nil
+}
+
+// sinceOnset returns the run of latest checks that falls furthest short of the promise.
+func sinceOnset(checks []Check, promise float64) (run []Check) {
+	var shortfall, worst float64
+	for i, check := range checks {
+		if shortfall += promise; check.Agreed {
+			shortfall--
+		}
+		if shortfall > worst {
+			worst, run = shortfall, checks[:i+1]
+		}
+	}
+	return run
 }
 
 // earliest is the start of 1970, before every comment, if none has a time.

@@ -1,6 +1,7 @@
 package cascade_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -83,7 +84,7 @@ func TestDrift(t *testing.T) {
 				}
 				return test.after
 			})
-			if (drift != nil) != (test.within > 0) || drift != nil && (at < begins || at > begins+test.within || drift.Since.Unix() != int64(2+at-drift.Checks)) {
+			if (drift != nil) != (test.within > 0) || drift != nil && (at < begins || at > begins+test.within || math.Abs(float64(drift.Since.Unix()-begins)) > 200) {
 				t.Errorf("%s: got %+v after %d checks", name, drift, at)
 			}
 		}
