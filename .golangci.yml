@@ -74,6 +74,15 @@ linters:
             - github.com/stancestream/stancestream/detect
             - github.com/stancestream/stancestream/sink
           deny: *module
+        train:
+          list-mode: lax
+          files: ["${base-path}/internal/train/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/detect
+            - github.com/stancestream/stancestream/pipeline/tree
+            - github.com/stancestream/stancestream/internal/eval
+          deny: *module
         embedded:
           list-mode: lax
           files: ["${base-path}/internal/embedded/*.go", "${base-path}/internal/embedded/**/*.go", "!$test"]
