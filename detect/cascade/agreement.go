@@ -49,7 +49,8 @@ func (t tally) agreement(margin float64) (low, share, high float64) {
 	}
 	rate := disagreements / comments
 	for _, thread := range threads {
-		spread += math.Pow(t[thread][1]-rate*t[thread][0], 2)
+		excess := t[thread][1] - rate*t[thread][0]
+		spread += excess * excess
 	}
 	effective := comments
 	if k := float64(len(threads)); k > 1 && spread > 0 {

@@ -16,14 +16,16 @@ import (
 	"github.com/stancestream/stancestream/internal/train"
 )
 
-// StoredVerdicts, as the name of what to train on, is TamGraph's verdicts in the namespace.
+// StoredVerdicts is the name under which TamGraph's verdicts in the namespace are trained on.
 const StoredVerdicts = "stored"
 
-// What the train command passes and prints.
 type (
+	// TrainSettings say what is trained, and how.
 	TrainSettings = train.Settings
-	TrainEvent    = train.Event
-	TrainedModel  = train.Record
+	// TrainEvent is news from a run.
+	TrainEvent = train.Event
+	// TrainedModel is a model folder's record.
+	TrainedModel = train.Record
 )
 
 // Training is one run of the train command.
