@@ -89,13 +89,33 @@ linters:
           allow:
             - github.com/stancestream/stancestream/config
           deny: *module
+        audit and alert:
+          list-mode: lax
+          files: ["${base-path}/internal/audit/*.go", "${base-path}/internal/alert/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/sink$
+          deny: *module
+        web and metrics:
+          list-mode: lax
+          files: ["${base-path}/internal/web/*.go", "${base-path}/internal/metrics/*.go", "!$test"]
+          allow:
+            - github.com/stancestream/stancestream/config
+            - github.com/stancestream/stancestream/internal/app
+            - github.com/stancestream/stancestream/internal/alert
+            - github.com/stancestream/stancestream/internal/audit
+            - github.com/stancestream/stancestream/sink$
+          deny: *module
         cmd:
           list-mode: lax
           files: ["${base-path}/cmd/*.go", "${base-path}/cmd/**/*.go", "!$test"]
           allow:
             - github.com/stancestream/stancestream/config
             - github.com/stancestream/stancestream/internal/app
+            - github.com/stancestream/stancestream/internal/audit
             - github.com/stancestream/stancestream/internal/eval
+            - github.com/stancestream/stancestream/internal/metrics
+            - github.com/stancestream/stancestream/internal/web
             - github.com/stancestream/stancestream/sink$
           deny: *module
 

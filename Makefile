@@ -10,7 +10,7 @@ LLAMA_SERVER := $(TOOLS)/llama.cpp-$(LLAMA_VERSION)/bin/llama-server
 PYTHON_LINT_PACKAGES := python=3.12 ruff=0.15.9 mypy=1.20.0 'pytorch=2.10.0=cpu*' onnx=1.21.0
 PYTHON_LINT := $(TOOLS)/python-lint-$(firstword $(shell echo $(PYTHON_LINT_PACKAGES) | cksum))
 PYTHON_CONFIG := internal/train/python/pyproject.toml
-PYTHON_FILES := $(wildcard internal/train/*/*.py cmd/stancestream/testdata/*.py)
+PYTHON_FILES := $(wildcard internal/train/*/*.py cmd/stancestream/testdata/*.py internal/bench/*.py)
 KAFKA_JARS := $(TOOLS)/kafka-$(firstword $(shell cksum .ci/kafka/pom.xml))
 
 # The race detector needs a C compiler. Without one, the tests run without it.
@@ -27,10 +27,10 @@ build:
 test:
 	go test $(RACE) -timeout 30m ./...
 
-# Adds Apache Kafka, Ollama and llama-server, a simulated month of Reddit, and GLAN on PyTorch and ONNX Runtime.
+# Adds Apache Kafka, Ollama and llama-server, Chromium, a simulated month of Reddit, and GLAN on PyTorch and ONNX Runtime.
 test-full: test $(KAFKA_JARS) $(LLAMA_SERVER)
 	TEST_KAFKA_JARS="$(KAFKA_JARS)" TEST_LLAMA_SERVER="$(LLAMA_SERVER)" \
-		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers' ./internal/e2e
+		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers|InABrowser' ./internal/e2e
 	go test -count=1 -timeout 40m -tags full -run 'ForAMonth' ./internal/e2e
 	go test -count=1 -timeout 30m -tags full -run 'GLAN' ./internal/train ./cmd/stancestream
 

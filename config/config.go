@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,6 +26,13 @@ const (
 	defaultModelTimeout  = 5 * time.Minute
 	defaultFlushInterval = 700 * time.Millisecond
 	defaultPurgeInterval = time.Hour
+	defaultReserveMB     = 256
+)
+
+// The formats of the log.
+const (
+	TextLog = "text"
+	JSONLog = "json"
 )
 
 // Limits.
@@ -44,6 +50,7 @@ type Config struct {
 	DataDir   string `yaml:"data_dir"`
 	CacheDir  string `yaml:"cache_dir"`
 	Namespace string `yaml:"namespace"`
+	Log       string `yaml:"log"`
 
 	Kafka      Kafka      `yaml:"kafka"`
 	ClickHouse ClickHouse `yaml:"clickhouse"`
@@ -53,24 +60,12 @@ type Config struct {
 	Downloads  Downloads  `yaml:"downloads"`
 	Dashboard  Dashboard  `yaml:"dashboard"`
 	Alerts     Alerts     `yaml:"alerts"`
+	Metrics    Metrics    `yaml:"metrics"`
 
 	Targets []stancestream.Target `yaml:"targets"`
 	Files   Files                 `yaml:"files"`
 	Reddit  Reddit                `yaml:"reddit"`
 	Bluesky Bluesky               `yaml:"bluesky"`
-}
-
-// Kafka is embedded unless it has brokers.
-type Kafka struct {
-	Brokers []string `yaml:"brokers"`
-	// Partitions and Retention apply when the topic is created. 0 partitions picks a default.
-	Partitions int      `yaml:"partitions"`
-	Retention  Duration `yaml:"retention"`
-}
-
-// ClickHouse is embedded unless it has a DSN.
-type ClickHouse struct {
-	DSN Secret `yaml:"dsn"`
 }
 
 // Model is embedded unless it has a URL.
@@ -90,6 +85,13 @@ type Model struct {
 type Pipeline struct {
 	FlushInterval Duration `yaml:"flush_interval"`
 	PurgeInterval Duration `yaml:"purge_interval"`
+	// ReserveMB is the free space under which a run on embedded servers stops.
+	ReserveMB int `yaml:"reserve_mb"`
+}
+
+// Metrics are served, with the health checks, if they have an address.
+type Metrics struct {
+	Listen string `yaml:"listen"`
 }
 
 // Downloads says where models and data sets come from.
@@ -109,11 +111,11 @@ func Default() Config {
 		cacheDir = filepath.Join(cache, "stancestream")
 	}
 	return Config{
-		DataDir: dataDir, CacheDir: cacheDir, Namespace: DefaultNamespace,
-		Kafka:     Kafka{Retention: Duration(defaultRetention)},
+		DataDir: dataDir, CacheDir: cacheDir, Namespace: DefaultNamespace, Log: TextLog,
+		Kafka:     Kafka{Retention: Duration(defaultRetention), SASL: SASLPlain},
 		Model:     Model{ContextTokens: defaultContextTokens, Timeout: Duration(defaultModelTimeout)},
 		Detector:  defaultDetector(),
-		Pipeline:  Pipeline{FlushInterval: Duration(defaultFlushInterval), PurgeInterval: Duration(defaultPurgeInterval)},
+		Pipeline:  Pipeline{FlushInterval: Duration(defaultFlushInterval), PurgeInterval: Duration(defaultPurgeInterval), ReserveMB: defaultReserveMB},
 		Downloads: Downloads{Models: "https://huggingface.co", Datasets: "https://raw.githubusercontent.com"},
 		Alerts:    Alerts{MinShift: defaultMinShift},
 		Reddit:    DefaultReddit(), Bluesky: DefaultBluesky(),
@@ -133,17 +135,14 @@ func (c *Config) Validate() error {
 		return fmt.Errorf("model.daily_tokens is %d; give a positive number, or 0 for no limit", c.Model.DailyTokens)
 	case c.Model.ContextTokens < minContextTokens:
 		return fmt.Errorf("model.context_tokens is %d; the prompts need at least %d", c.Model.ContextTokens, minContextTokens)
-	case c.Kafka.Partitions < 0 || c.Kafka.Partitions > maxPartitions:
-		return fmt.Errorf("kafka.partitions is %d; give 1 to %d", c.Kafka.Partitions, maxPartitions)
+	case c.Log != TextLog && c.Log != JSONLog:
+		return fmt.Errorf("there is no log format %q; choose %s or %s", c.Log, TextLog, JSONLog)
+	case c.Pipeline.ReserveMB < 0:
+		return errors.New("pipeline.reserve_mb cannot be negative")
 	case min(c.Kafka.Retention, c.Model.Timeout, c.Pipeline.FlushInterval, c.Pipeline.PurgeInterval) <= 0:
 		return errors.New("kafka.retention, model.timeout, pipeline.flush_interval and pipeline.purge_interval must be longer than 0")
 	}
-	for _, broker := range c.Kafka.Brokers {
-		if _, _, err := net.SplitHostPort(broker); err != nil || strings.ContainsAny(broker, "/@") {
-			return errors.New("--kafka takes host:port, or several with commas between them, such as localhost:9092")
-		}
-	}
-	return cmp.Or(c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate(), c.Dashboard.validate(), c.Alerts.validate())
+	return cmp.Or(c.Kafka.validate(), c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate(), c.Dashboard.validate(), c.Alerts.validate())
 }
 
 func (c *Config) validateTargets() error {

@@ -26,6 +26,9 @@ const (
 	// PathVariable names the config file, as --config does.
 	PathVariable = envPrefix + "CONFIG"
 
+	// fileSuffix, after a secret's variable, names a file that holds it.
+	fileSuffix = "_FILE"
+
 	maxFileBytes = 1 << 20
 	maxBrackets  = 20_000
 )
@@ -48,7 +51,7 @@ func Load(path string, environ []string) (Config, error) {
 			target.Examples[i].Stance = stancestream.Stance(strings.ToLower(string(example.Stance)))
 		}
 	}
-	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts, &config.Detector.Correction}, pointers(config.Files.Paths)...) {
+	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts, &config.Detector.Correction, &config.Detector.Folder}, pointers(config.Files.Paths)...) {
 		// No shell has expanded these.
 		if rest, ok := strings.CutPrefix(*path, "~/"); ok {
 			home, homeErr := os.UserHomeDir()
@@ -124,6 +127,14 @@ func (c *Config) readEnvironment(environ []string) error {
 			continue
 		}
 		value, known := variables[name]
+		if secret, inFile := variables[strings.TrimSuffix(name, fileSuffix)]; !known && inFile && mainValue(secret).Type() == reflect.TypeFor[Secret]() {
+			content, err := os.ReadFile(text)
+			if err != nil {
+				// The value may be the secret itself, put in the wrong variable.
+				return fmt.Errorf("%s does not name a file that can be read: %w", name, errors.Unwrap(err))
+			}
+			value, known, text = secret, true, strings.TrimPrefix(string(content), "\ufeff")
+		}
 		if !known {
 			return fmt.Errorf("unknown variable %s; did you mean %s?", name, nearest(name, slices.Sorted(maps.Keys(variables))))
 		}

@@ -40,6 +40,8 @@ func HashAuthor(key, name string) string {
 type Ingester struct {
 	Topic *transport.Topic
 	Store *sink.Store
+	// Meter may be nil.
+	Meter *Meter
 	// OnBatch, if set, sees each batch once Kafka has it.
 	OnBatch func(*ingest.Batch)
 }
@@ -83,7 +85,8 @@ func (r *ingestion) emit(ctx context.Context, batch ingest.Batch) error {
 	if err := r.anonymize(&batch); err != nil {
 		return err
 	}
-	if err := r.Topic.Produce(ctx, transport.Events{Comments: batch.Comments, Erasures: batch.Erasures}); err != nil {
+	events := transport.Events{Comments: batch.Comments, Erasures: batch.Erasures}
+	if err := r.Meter.measure(StageIngest, events.Len(), func() error { return r.Topic.Produce(ctx, events) }); err != nil {
 		return err
 	}
 	if err := r.Store.WriteGaps(ctx, batch.Gaps); err != nil {

@@ -14,9 +14,13 @@ const loadChunk = 2000
 
 // reconcile applies change to each thread, loading it if need be, and brings its outcomes up to date.
 func (r *router) reconcile(ctx context.Context, keys []stancestream.ThreadKey, change func(*thread)) error {
-	if len(r.jobs) == 0 {
+	if len(r.jobs) == 0 || len(keys) == 0 {
 		return nil
 	}
+	return r.worker.Meter.measure(StageRoute, len(keys), func() error { return r.routeAll(ctx, keys, change) })
+}
+
+func (r *router) routeAll(ctx context.Context, keys []stancestream.ThreadKey, change func(*thread)) error {
 	var absent []stancestream.ThreadKey
 	for _, key := range keys {
 		if t, cached := r.cache.Get(key); cached {
@@ -25,6 +29,7 @@ func (r *router) reconcile(ctx context.Context, keys []stancestream.ThreadKey, c
 			absent = append(absent, key)
 		}
 	}
+	r.worker.Meter.countTrees(len(keys)-len(absent), len(absent))
 	for chunk := range slices.Chunk(absent, loadChunk) {
 		r.acceptAnswers()
 		unwritten := slices.ContainsFunc(chunk, func(key stancestream.ThreadKey) bool { return r.ledger.touched[key] })

@@ -196,10 +196,7 @@ func (r *router) readNotices(ctx context.Context) error {
 func (r *router) flush(ctx context.Context) error {
 	started := time.Now()
 	results := r.ledger.results(r.work.Definitions)
-	if err := r.store.WriteVotes(ctx, r.detector.ID, results.Outcomes); err != nil {
-		return err
-	}
-	if err := r.store.WriteResults(ctx, r.detector, results); err != nil {
+	if err := r.worker.Meter.measure(StageWrite, len(results.Outcomes), func() error { return r.store.WriteResults(ctx, r.detector, results) }); err != nil {
 		return err
 	}
 	r.ledger = newLedger(started)

@@ -50,8 +50,9 @@ type Worker struct {
 	PurgeInterval time.Duration
 	// RetryBefore, if set, has comments that failed before then judged again.
 	RetryBefore time.Time
-	// Budget may be nil.
+	// Budget and Meter may be nil.
 	Budget *Budget
+	Meter  *Meter
 	// OnVerdict, if set, sees each comment that the detector has just answered for.
 	OnVerdict func(*stancestream.Comment, *stancestream.Outcome)
 
@@ -67,6 +68,9 @@ func (w *Worker) Run(ctx context.Context) error {
 		return nil
 	})
 }
+
+// Joined reports whether the worker has its share of the partitions.
+func (w *Worker) Joined() bool { return w.router.Load() != nil }
 
 func (w *Worker) serve(ctx context.Context, assignment *transport.Assignment) error {
 	lastChoice, err := w.Store.LastChoice(ctx)
@@ -157,10 +161,13 @@ func (w *Worker) store(ctx context.Context, events transport.Events, routers []*
 			return err
 		}
 	}
-	if err := w.Store.Erase(ctx, events.Erasures); err != nil {
+	err = w.Meter.measure(StageStore, events.Len(), func() (err error) {
+		if err = w.Store.Erase(ctx, events.Erasures); err == nil {
+			events.Comments, err = w.Store.WriteComments(ctx, events.Comments)
+		}
 		return err
-	}
-	if events.Comments, err = w.Store.WriteComments(ctx, events.Comments); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	for _, router := range routers {
@@ -187,10 +194,15 @@ func (w *Worker) judge(ctx context.Context, router *router, yield func(context.C
 		if task.cancelled.Load() {
 			continue
 		}
-		judgement, err := w.Detector.Judge(ctx, task.job.target, task.chain)
+		var judgement detect.Judgement
+		err = w.Meter.measure(StageJudge, 1, func() (err error) {
+			judgement, err = w.Detector.Judge(ctx, task.job.target, task.chain)
+			return err
+		})
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		w.Meter.charge(judgement.Usage, err != nil)
 		if w.Budget != nil {
 			w.Budget.Spend(judgement.Usage)
 		}

@@ -14,48 +14,56 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func (s *Store) migrate(ctx context.Context) error {
+const versionTable = "CREATE TABLE IF NOT EXISTS stored_migrations (number UInt32) ENGINE = ReplacingMergeTree ORDER BY number;\n"
+
+// Schema returns the SQL that brings a database of any earlier version up to date.
+func Schema(replicated bool) (string, error) { return upgrade(0, replicated) }
+
+// upgrade is empty for a database that is current.
+func upgrade(applied int, replicated bool) (string, error) {
 	files, err := migrations.ReadDir("migrations")
-	if err != nil {
-		return err
+	switch {
+	case err != nil || applied == len(files):
+		return "", err
+	case applied > len(files):
+		return "", fmt.Errorf("its schema is version %d and this program knows up to %d; upgrade stancestream", applied, len(files))
 	}
-	var applied uint32
-	err = s.conn.QueryRow(ctx, "SELECT max(number) FROM stored_migrations").Scan(&applied)
-	if code(err) == codeUnknownTable {
-		err = s.conn.Exec(ctx, "CREATE TABLE IF NOT EXISTS stored_migrations (number UInt32) ENGINE = ReplacingMergeTree ORDER BY number")
-	}
-	if err != nil {
-		return fmt.Errorf("read its version: %s", brief(err))
-	}
-	if int(applied) > len(files) {
-		return fmt.Errorf("its schema is version %d and this program knows up to %d; upgrade stancestream", applied, len(files))
-	}
-	if int(applied) == len(files) {
-		return nil
-	}
+	script := versionTable
 	for _, file := range files[applied:] {
-		script, err := migrations.ReadFile("migrations/" + file.Name())
+		statements, err := migrations.ReadFile("migrations/" + file.Name())
 		if err != nil {
-			return err
+			return "", err
 		}
-		if err := s.apply(ctx, file.Name(), string(script)); err != nil {
-			return err
-		}
+		script += "\n" + string(statements)
 	}
-	script, err := viewScript()
-	if err != nil {
-		return err
+	// ClickHouse Cloud makes this change by itself.
+	if replicated {
+		script = strings.ReplaceAll(script, "ENGINE = ", "ENGINE = Replicated")
 	}
-	return s.apply(ctx, "the views", fmt.Sprintf("%s\nINSERT INTO stored_migrations SELECT %d", script, len(files)))
+	views, err := viewScript()
+	return fmt.Sprintf("%s\n%s\nINSERT INTO stored_migrations SELECT %d;\n", script, views, len(files)), err
 }
 
-func (s *Store) apply(ctx context.Context, name, script string) error {
-	for sql := range strings.SplitSeq(script, ";\n") {
-		if strings.TrimSpace(sql) == "" {
-			continue
-		}
+func (s *Store) migrate(ctx context.Context) error {
+	var applied uint32
+	err := s.conn.QueryRow(ctx, "SELECT max(number) FROM stored_migrations").Scan(&applied)
+	if err != nil && code(err) != codeUnknownTable {
+		return fmt.Errorf("read its version: %s", brief(err))
+	}
+	if script, err := upgrade(int(applied), false); script == "" {
+		return err
+	}
+	var engine string
+	if err := s.conn.QueryRow(ctx, "SELECT engine FROM system.databases WHERE name = currentDatabase()").Scan(&engine); err != nil {
+		return fmt.Errorf("read its engine: %s", brief(err))
+	}
+	script, err := upgrade(int(applied), engine == "Replicated")
+	if err != nil {
+		return err
+	}
+	for sql := range strings.SplitSeq(strings.TrimSuffix(script, ";\n"), ";\n") {
 		if err := s.conn.Exec(ctx, sql); err != nil {
-			return fmt.Errorf("apply %s: %s", name, brief(err))
+			return fmt.Errorf("%s; a user with the rights to do so can run the migrate command", brief(err))
 		}
 	}
 	return nil

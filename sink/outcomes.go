@@ -41,7 +41,7 @@ type Cost struct {
 	stancestream.Usage
 }
 
-// WriteResults stores each part before the part that vouches for it: evidence, outcomes, then marks.
+// WriteResults stores each part before the part that vouches for it: evidence, votes, outcomes, then marks.
 func (s *Store) WriteResults(ctx context.Context, detector Detector, results Results) error {
 	err := insert(ctx, s, "stored_evidence (source, thread_id, comment_id, fingerprint, earlier_id, reply_id, link)", results.Evidence, func(e *Evidence) []any {
 		link, _ := json.Marshal(e.Link) // Strings and integers always encode.
@@ -51,6 +51,9 @@ func (s *Store) WriteResults(ctx context.Context, detector Detector, results Res
 		return err
 	}
 	if err := s.writeUsage(ctx, detector.ID, results.Usage); err != nil {
+		return err
+	}
+	if err := s.WriteVotes(ctx, detector.ID, results.Outcomes); err != nil {
 		return err
 	}
 	err = insert(ctx, s, "stored_outcomes (detector_id, detector, model, stance, entropy, "+outcomeColumns+")", results.Outcomes, func(o *stancestream.Outcome) []any {

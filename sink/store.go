@@ -4,7 +4,9 @@
 package sink
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -47,6 +49,9 @@ var ErrNoNamespace = errors.New("holds nothing yet")
 type Options struct {
 	// DSN is http, https or clickhouse (the native protocol).
 	DSN string
+	// Password and TLS, if set, replace the DSN's.
+	Password string
+	TLS      *tls.Config
 	// Namespace is the database's name.
 	Namespace string
 	// Create makes the database if it is absent.
@@ -67,12 +72,16 @@ type Store struct {
 // Open connects and brings the schema up to date. It runs no DDL on a current
 // schema, so a read-only user can open one.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	settings, err := clickhouse.ParseDSN(options.DSN)
-	if address, _ := url.Parse(options.DSN); err != nil || !slices.Contains([]string{"http", "https", "clickhouse", "tcp"}, address.Scheme) {
+	settings, ok := parseDSN(options.DSN)
+	if !ok {
 		// The parser's error would quote the password.
 		return nil, errors.New("--clickhouse is not a DSN; write it like http://user:password@localhost:8123, with special characters percent-encoded")
 	}
+	if options.TLS != nil && settings.Protocol == clickhouse.HTTP && settings.TLS == nil {
+		return nil, errors.New("ClickHouse has certificates and an http:// address; start it with https://")
+	}
 	settings.DialTimeout, settings.ReadTimeout = dialTimeout, readTimeout
+	settings.Auth.Password, settings.TLS = cmp.Or(options.Password, settings.Auth.Password), cmp.Or(options.TLS, settings.TLS)
 	if err := ensureDatabase(ctx, *settings, options); err != nil {
 		return nil, err
 	}
@@ -86,6 +95,20 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("prepare the database %s: %w", options.Namespace, err), conn.Close())
 	}
 	return store, nil
+}
+
+func parseDSN(dsn string) (*clickhouse.Options, bool) {
+	address, err := url.Parse(dsn)
+	if err != nil || !slices.Contains([]string{"http", "https", "clickhouse", "tcp"}, address.Scheme) {
+		return nil, false
+	}
+	// The driver refuses https unless it is also told that this means TLS.
+	if query := address.Query(); address.Scheme == "https" {
+		query.Set("secure", "true")
+		address.RawQuery = query.Encode()
+	}
+	settings, err := clickhouse.ParseDSN(address.String())
+	return settings, err == nil
 }
 
 func ensureDatabase(ctx context.Context, settings clickhouse.Options, options Options) error {
@@ -114,6 +137,9 @@ func ensureDatabase(ctx context.Context, settings clickhouse.Options, options Op
 	}
 	return nil
 }
+
+// Down reports whether an outage is being waited out.
+func (s *Store) Down() bool { return s.waiting.Load() }
 
 // Close releases the connections.
 func (s *Store) Close() error { return s.conn.Close() }

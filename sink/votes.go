@@ -13,7 +13,7 @@ import (
 // since a stored outcome is not written again.
 func (s *Store) WriteVotes(ctx context.Context, detectorID string, outcomes []stancestream.Outcome) error {
 	return insert(ctx, s, `stored_votes (target, detector_id, definition, source, community, thread_id, comment_id, at, author_key, revision,
-		version, reads, state, reason, incomplete, stance, p_favor, p_against)`, outcomes, func(o *stancestream.Outcome) []any {
+		version, reads, state, reason, incomplete, stance, p_favor, p_against, decided_at)`, outcomes, func(o *stancestream.Outcome) []any {
 		var (
 			author uint64
 			stance stancestream.Stance
@@ -27,9 +27,29 @@ func (s *Store) WriteVotes(ctx context.Context, detectorID string, outcomes []st
 		}
 		return []any{
 			o.Target, detectorID, o.Definition, o.Thread.Source, o.Community, o.Thread.ID, o.CommentID, unixOrZero(o.CreatedAt), author, o.Revision,
-			o.Version.Content, o.Version.Reads, string(o.State), o.Reason, o.Incomplete, string(stance), float32(p[0]), float32(p[1]),
+			o.Version.Content, o.Version.Reads, string(o.State), o.Reason, o.Incomplete, string(stance), float32(p[0]), float32(p[1]), unixOrZero(o.DecidedAt),
 		}
 	})
+}
+
+// Backlog is a followed target's comments that wait for a verdict.
+type Backlog struct {
+	Target   string `json:"target"`
+	Comments uint64 `json:"comments"`
+	// Seconds is how long the longest has waited.
+	Seconds uint32 `json:"seconds"`
+}
+
+// Backlogs returns one for each followed target.
+func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
+	return collect(ctx, s, statement{name: "read the backlog", sql: `
+		SELECT t.name, v.comments, v.seconds FROM current_targets AS t
+		LEFT JOIN (
+			SELECT series, count() AS comments, toUInt32(greatest(toUInt32(now()) - min(decided_at), 0)) AS seconds FROM current_votes
+			WHERE series IN (SELECT series FROM current_targets WHERE active) AND state = 'pending' GROUP BY series
+		) AS v ON v.series = t.series
+		WHERE t.active ORDER BY t.name`,
+	}, func(b *Backlog) []any { return []any{&b.Target, &b.Comments, &b.Seconds} })
 }
 
 func unixOrZero(t time.Time) uint32 { return uint32(min(max(t.Unix(), 0), 1<<32-1)) }

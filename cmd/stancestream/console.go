@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -29,6 +28,8 @@ const (
 type console struct {
 	json     bool
 	terminal bool
+	// records, if set, takes what would go to standard error.
+	records *slog.Logger
 
 	mu       sync.Mutex
 	progress string
@@ -63,6 +64,10 @@ func terminalWidth(file *os.File) int {
 }
 
 func (c *console) write(to *os.File, s string) {
+	if c.records != nil && to == os.Stderr {
+		c.records.Info(strings.TrimSpace(s))
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.progress != "" {
@@ -125,8 +130,11 @@ func (c *console) showProgress(line string) {
 		c.progress, c.drawnAt = text.Snip(line, terminalWidth(os.Stderr)-1, "…"), time.Now()
 		fmt.Fprint(os.Stderr, eraseLine+c.progress)
 	case !c.terminal && since >= loggedProgressInterval:
-		c.drawnAt = time.Now()
-		fmt.Fprintln(os.Stderr, line)
+		if c.drawnAt = time.Now(); c.records != nil {
+			c.records.Info(line)
+		} else {
+			fmt.Fprintln(os.Stderr, line)
+		}
 	}
 }
 
@@ -137,29 +145,4 @@ func (c *console) clearProgress() {
 		c.progress = ""
 		fmt.Fprint(os.Stderr, eraseLine)
 	}
-}
-
-func (c *console) logger() *slog.Logger { return slog.New(plainHandler{c}) }
-
-// plainHandler writes a log record as a sentence with its details in brackets.
-type plainHandler struct{ console *console }
-
-func (plainHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
-func (h plainHandler) WithAttrs([]slog.Attr) slog.Handler             { return h }
-func (h plainHandler) WithGroup(string) slog.Handler                  { return h }
-
-func (h plainHandler) Handle(_ context.Context, record slog.Record) error {
-	var details []string
-	record.Attrs(func(attr slog.Attr) bool {
-		if value := attr.Value.String(); value != "" {
-			details = append(details, attr.Key+": "+value)
-		}
-		return true
-	})
-	line := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level] + record.Message
-	if len(details) > 0 {
-		line += " (" + strings.Join(details, "; ") + ")"
-	}
-	h.console.say("%s", strings.ReplaceAll(line, "\n", " "))
-	return nil
 }

@@ -25,6 +25,7 @@ func (c *detectCommand) Run(s *session) error {
 	}
 	dropSources(&cfg)
 	return s.with(cfg, judging, func(service *app.Service) error {
-		return s.runAndSummarize(service, app.RunOptions{KeepRunning: !c.UntilDrained, RetryFailed: c.RetryFailed})
+		options := app.RunOptions{KeepRunning: !c.UntilDrained, RetryFailed: c.RetryFailed}
+		return s.measured(service, false, func() error { return s.runAndSummarize(service, options) })
 	})
 }

@@ -36,6 +36,6 @@ func (c *ingestCommand) Run(s *session) error {
 		return dryRun(s, cfg, sources)
 	}
 	return s.with(cfg, app.Needs{Kafka: true, Writes: true}, func(service *app.Service) error {
-		return s.runAndSummarize(service, app.RunOptions{Sources: sources})
+		return s.measured(service, false, func() error { return s.runAndSummarize(service, app.RunOptions{Sources: sources}) })
 	})
 }

@@ -44,6 +44,7 @@ type commands struct {
 	Status    statusCommand    `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
 	Forget    forgetCommand    `cmd:"" help:"Erase a comment, a thread or an author for good."`
 	Prompts   promptsCommand   `cmd:"" help:"Write out the prompt templates, to edit them."`
+	Migrate   migrateCommand   `cmd:"" help:"Create or upgrade the ClickHouse tables, or print their SQL."`
 	Ingest    ingestCommand    `cmd:"" help:"One stage: read sources into Kafka."`
 	Detect    detectCommand    `cmd:"" help:"One stage: store and judge what is in Kafka."`
 }
@@ -80,6 +81,6 @@ func execute(args []string) int {
 		console.say("Stopped. Nothing is lost: run the same command again to go on.")
 		return exitInterrupted
 	}
-	console.say("stancestream: %v", err)
+	console.fail(err)
 	return exitFailure
 }

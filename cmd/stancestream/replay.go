@@ -43,7 +43,7 @@ func (s *session) withDataset(f *datasetFlags, judge *judgeFlags, defaultSplit s
 	if err != nil {
 		return err
 	}
-	s.isolate(&cfg, "replay")
+	s.isolate(&cfg, app.ReplayNamespace)
 	cfg.Model, cfg.Detector = variants[0].Model, variants[0].Detector
 	return s.with(cfg, app.Needs{Kafka: true, Writes: true, LaterModel: true}, func(service *app.Service) error {
 		started := time.Now()

@@ -18,7 +18,7 @@ import (
 
 func TestEveryCommandsHelpHasExamples(t *testing.T) {
 	u := newUser(t)
-	for command := range strings.FieldsSeq("demo run replay calibrate rescore switch trends serve audit overrule export sql explain status forget prompts ingest detect") {
+	for command := range strings.FieldsSeq("demo run replay calibrate rescore switch trends serve audit overrule export sql explain status forget prompts migrate ingest detect") {
 		u.start(command, "--help").exits(0, "Examples:", "  stancestream "+command)
 	}
 	u.start("run", "--traget", "x").exits(exitUsage, "--target")

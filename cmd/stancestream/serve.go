@@ -70,7 +70,7 @@ func (s *session) serving(service *app.Service, work func() error) (err error) {
 	ctx, stop := context.WithCancel(s.ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { service.Monitor(address).Run(ctx) })
-	err = work()
+	err = s.measured(service, true, work)
 	stop()
 	watching.Wait()
 	if s.ctx.Err() != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/internal/app"
+	"github.com/stancestream/stancestream/internal/metrics"
 )
 
 type globalFlags struct {
@@ -22,6 +23,7 @@ type globalFlags struct {
 	ModelURL   []string `group:"Common flags" sep:"none" placeholder:"URL" help:"An OpenAI-compatible server with logprobs (default: embedded)."`
 	Model      []string `group:"Common flags" placeholder:"NAME" help:"The server's model, or a Hugging Face or Ollama name for the embedded one, or a model folder for glan."`
 	Detector   []string `group:"Common flags" placeholder:"NAME" help:"tamgraph (default with --model-url), tamgraph-fast (default otherwise), single, multi, cot, bm25, glan or cascade. Settings may follow, as in bm25:query=target."`
+	Metrics    string   `group:"Common flags" placeholder:"HOST:PORT" help:"For run, ingest, detect and serve: answer /metrics, /readyz and /healthz there."`
 	JSON       bool     `group:"Common flags" help:"Print results as JSON."`
 }
 
@@ -38,6 +40,10 @@ func (s *session) baseConfig(groups ...flagGroup) (config.Config, error) {
 	cfg, err := config.Load(cmp.Or(f.Config, os.Getenv(config.PathVariable)), os.Environ())
 	override(&cfg.DataDir, f.DataDir)
 	override(&cfg.Namespace, f.Namespace)
+	override(&cfg.Metrics.Listen, f.Metrics)
+	if cfg.Log == config.JSONLog {
+		s.logAsJSON()
+	}
 	overrideList(&cfg.Kafka.Brokers, f.Kafka)
 	override(&cfg.ClickHouse.DSN, config.Secret(f.Clickhouse))
 	for i := 0; i < len(groups) && err == nil; i++ {
@@ -120,6 +126,19 @@ func (s *session) with(cfg config.Config, needs app.Needs, use func(*app.Service
 		return err
 	}
 	return errors.Join(use(service), service.Close())
+}
+
+// measured serves the metrics, if the config asks for them, for the length of work.
+func (s *session) measured(service *app.Service, namespace bool, work func() error) error {
+	if service.Config.Metrics.Listen != "" {
+		server, err := metrics.Start(s.ctx, service, namespace, s.logger())
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		s.say("Metrics are at %s/metrics", server.URL)
+	}
+	return work()
 }
 
 // reading is with for commands that take no settings of their own.

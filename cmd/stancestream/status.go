@@ -67,12 +67,26 @@ func (c *console) printStatus(status *app.Status) {
 	}
 	if len(tallies) > 0 {
 		c.printTallies(tallies)
+		c.printAccount(status)
 	}
 	if len(missed) > 0 {
 		c.table(4, table.Row{"missed", "source", "target", "reason", "count", "from (UTC)", "to"}, missed)
 	}
 	if findings := diagnose(status); len(findings) > 0 {
 		c.print("\n%s", strings.Join(findings, "\n"))
+	}
+}
+
+// printAccount follows each stored comment to where it is for each target.
+func (c *console) printAccount(status *app.Status) {
+	var stored, deleted uint64
+	for _, holding := range status.Stored {
+		stored, deleted = stored+holding.Comments, deleted+holding.Deleted
+	}
+	c.print("")
+	for _, t := range status.Targets[:min(len(status.Targets), maxTargetsListed)] {
+		c.print("%s: %s stored = %s deleted + %s not selected + %s pending + %s skipped + %s failed + %s judged.", excerpt(t.Target, targetWidth),
+			count(stored), count(deleted), count(t.Unselected), count(t.Pending), count(t.Skipped), count(t.Failed), count(t.Judged()))
 	}
 }
 
@@ -100,6 +114,9 @@ func diagnose(status *app.Status) (findings []string) {
 	if status.Workers == 0 && waiting {
 		return append(findings, `Comments are waiting and no worker is running; start "stancestream run" or "stancestream detect".`)
 	}
+	if status.Behind != "" {
+		findings = append(findings, "The stage "+status.Behind+" is behind: "+describeDelay(status)+".")
+	}
 	for _, target := range status.Targets {
 		switch {
 		case !allWork || !target.Active:
@@ -110,6 +127,18 @@ func diagnose(status *app.Status) (findings []string) {
 		}
 	}
 	return findings
+}
+
+func describeDelay(status *app.Status) string {
+	var longest uint32
+	for _, backlog := range status.Backlogs {
+		longest = max(longest, backlog.Seconds)
+	}
+	return map[string]string{
+		"store": "events wait in Kafka. If their number keeps growing, look at ClickHouse, or add workers",
+		"route": "stored threads have not been matched against the targets yet, as after a restart or a new target",
+		"judge": "comments have waited up to " + roughly(float64(longest)) + " for the model. If that keeps growing, raise --concurrency or add model servers",
+	}[status.Behind]
 }
 
 // delivers reports whether the source works as a whole and, if it has communities, in any of them.

@@ -79,6 +79,9 @@ func NewClient(options Options) (*Client, error) {
 // Name is the model's name on the server.
 func (c *Client) Name() string { return c.options.Model }
 
+// Paused reports whether the server is being waited for.
+func (c *Client) Paused() bool { return c.paused.Load() }
+
 // greedy writes the temperature of 0 that go-openai leaves out. Nearly 0 would
 // not do: some servers scale logprobs by it.
 type greedy struct{ client *http.Client }

@@ -224,7 +224,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 
 func TestSharedRequestsAreAskedAndChargedOnce(t *testing.T) {
 	client, server := connect(t, llmtest.Default)
-	for wantCharged, model := range map[uint64]llm.Model{1: llm.Share(client), 20: llm.Remember(client)} {
+	for wantCharged, model := range map[uint64]llm.Model{1: llm.Share(client, new(atomic.Uint64)), 20: llm.Remember(client)} {
 		before := server.Calls()
 		var (
 			callers sync.WaitGroup

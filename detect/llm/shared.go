@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -26,18 +27,19 @@ type shared struct {
 	model       Model
 	replies     *otter.Cache[requestKey, Reply]
 	chargeAgain bool
+	hits        *atomic.Uint64
 }
 
 // Share returns a Model that asks each distinct request once, also when several
-// callers want it at the same moment. Only the caller that asked is charged.
-func Share(model Model) Model { return newShared(model, false) }
+// callers want it at the same moment. Only the caller that asked is charged, and hits counts the others.
+func Share(model Model, hits *atomic.Uint64) Model { return newShared(model, false, hits) }
 
 // Remember is Share for detectors that are being compared: each caller is
 // charged what the answer first cost, as if it had run alone.
-func Remember(model Model) Model { return newShared(model, true) }
+func Remember(model Model) Model { return newShared(model, true, new(atomic.Uint64)) }
 
-func newShared(model Model, chargeAgain bool) Model {
-	return &shared{model: model, chargeAgain: chargeAgain, replies: otter.Must(&otter.Options[requestKey, Reply]{
+func newShared(model Model, chargeAgain bool, hits *atomic.Uint64) Model {
+	return &shared{model: model, chargeAgain: chargeAgain, hits: hits, replies: otter.Must(&otter.Options[requestKey, Reply]{
 		MaximumSize: sharedReplies,
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[requestKey, Reply]) time.Duration {
 			if entry.Value.Text == "" {
@@ -61,6 +63,9 @@ func (s *shared) Ask(ctx context.Context, request Request) (Reply, error) {
 		charged = reply.Usage
 		return reply, err
 	}))
+	if err == nil && charged.Calls == 0 {
+		s.hits.Add(1)
+	}
 	if !s.chargeAgain {
 		reply.Usage = charged
 	}

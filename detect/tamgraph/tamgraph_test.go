@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
@@ -201,7 +202,7 @@ func randomThread(size int) []*stancestream.Chain {
 func TestSharingGivesTheLiteralVerdictsAndAsksNothingTwice(t *testing.T) {
 	literalSetup, literalCalls := record(t, varied)
 	sharedSetup, sharedCalls := record(t, varied)
-	sharedSetup.Model = llm.Share(sharedSetup.Model)
+	sharedSetup.Model = llm.Share(sharedSetup.Model, new(atomic.Uint64))
 	literalSettings := settings(tamgraph.Method)
 	literalSettings.Literal = true
 	literal, shared := tamgraph.New(literalSetup, literalSettings), tamgraph.New(sharedSetup, settings(tamgraph.Method))
@@ -233,7 +234,7 @@ func TestSharingGivesTheLiteralVerdictsAndAsksNothingTwice(t *testing.T) {
 
 func TestAWalkAtThresholdZeroHoldsEveryOtherThreshold(t *testing.T) {
 	setup := llmtest.New(t).Setup(t)
-	setup.Model = llm.Share(setup.Model)
+	setup.Model = llm.Share(setup.Model, new(atomic.Uint64))
 	at := func(threshold float64) *tamgraph.Detector {
 		return tamgraph.New(setup, tamgraph.Settings{Method: tamgraph.FastMethod, Threshold: threshold, Turns: tamgraph.GatedTurns})
 	}

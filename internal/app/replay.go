@@ -136,7 +136,11 @@ func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart f
 	if err != nil {
 		return nil, err
 	}
-	return eval.NewReport(ctx, s.Store, data, targets, pipeline.Describe(s.Detector))
+	report, err := eval.NewReport(ctx, s.Store, data, targets, pipeline.Describe(s.Detector))
+	if err != nil {
+		return nil, err
+	}
+	return report, s.keepReport(ctx, report)
 }
 
 // Calibrate judges the data set once without a correction, TamGraph at threshold

@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/pipeline"
 	"github.com/stancestream/stancestream/sink"
 )
 
@@ -19,9 +21,12 @@ const silentAfter = 2 * ingest.HealthInterval
 type Status struct {
 	Namespace string `json:"namespace"`
 	// Unstored counts the events in Kafka that no worker has stored yet.
-	Unstored int64           `json:"unstored_events"`
-	Workers  int             `json:"workers"`
-	Sources  []SourceStatus  `json:"sources"`
+	Unstored int64          `json:"unstored_events"`
+	Workers  int            `json:"workers"`
+	Sources  []SourceStatus `json:"sources"`
+	Backlogs []sink.Backlog `json:"backlogs"`
+	// Behind is the first stage that has work waiting: store, route or judge. It is empty if none has.
+	Behind   string          `json:"behind"`
 	Stored   []sink.Holding  `json:"stored"`
 	Targets  []TargetStatus  `json:"targets"`
 	Coverage []sink.Coverage `json:"coverage"`
@@ -41,6 +46,8 @@ type TargetStatus struct {
 	sink.Tally
 	// Active says that workers judge new comments for it.
 	Active bool `json:"active"`
+	// Unselected counts the undeleted comments that have no outcome for it: they do not match, or are not routed yet.
+	Unselected uint64 `json:"unselected"`
 }
 
 // Status reads the state of the namespace. The service needs Kafka.
@@ -52,12 +59,40 @@ func (s *Service) Status(ctx context.Context) (*Status, error) {
 	if status.Stored, err = s.Store.Holdings(ctx); err != nil {
 		return nil, err
 	}
-	status.Targets, err = s.targetStatuses(ctx)
+	var unrouted bool
+	if status.Targets, unrouted, err = s.targetStatuses(ctx); err != nil {
+		return nil, err
+	}
+	var readable uint64
+	for _, holding := range status.Stored {
+		readable += holding.Comments - holding.Deleted
+	}
+	for i := range status.Targets {
+		// The two counts are not taken at one moment.
+		status.Targets[i].Unselected = readable - min(status.Targets[i].Matched(), readable)
+	}
+	switch {
+	case status.Unstored > 0:
+		status.Behind = pipeline.StageStore
+	case unrouted:
+		status.Behind = pipeline.StageRoute
+	case slices.ContainsFunc(status.Backlogs, func(b sink.Backlog) bool { return b.Comments > 0 }):
+		status.Behind = pipeline.StageJudge
+	}
+	return status, nil
+}
+
+// Health is Status without the counts of all that is stored.
+func (s *Service) Health(ctx context.Context) (*Status, error) {
+	status, err := s.Pulse(ctx)
+	if err == nil {
+		status.Coverage, err = s.Store.Coverage(ctx)
+	}
 	return status, err
 }
 
-// Health is Status without the counts of all that is stored, and without Kafka's part if the service has none.
-func (s *Service) Health(ctx context.Context) (status *Status, err error) {
+// Pulse is the backlogs and the sources' states, and Kafka's part if the service has it.
+func (s *Service) Pulse(ctx context.Context) (status *Status, err error) {
 	status = &Status{Namespace: s.Config.Namespace}
 	if s.Topic != nil {
 		if status.Unstored, err = s.Topic.Lag(ctx); err != nil {
@@ -67,7 +102,7 @@ func (s *Service) Health(ctx context.Context) (status *Status, err error) {
 			return nil, err
 		}
 	}
-	if status.Coverage, err = s.Store.Coverage(ctx); err != nil {
+	if status.Backlogs, err = s.Store.Backlogs(ctx); err != nil {
 		return nil, err
 	}
 	reports, err := s.Store.Health(ctx)
@@ -81,28 +116,38 @@ func (s *Service) Health(ctx context.Context) (status *Status, err error) {
 	return status, err
 }
 
-func (s *Service) targetStatuses(ctx context.Context) ([]TargetStatus, error) {
+// targetStatuses also reports whether a followed target has threads that are not routed yet.
+func (s *Service) targetStatuses(ctx context.Context) (statuses []TargetStatus, unrouted bool, err error) {
 	choices, err := s.Store.Choices(ctx)
-	if err != nil {
-		return nil, err
+	type group struct {
+		detector string
+		active   bool
 	}
-	byDetector, active := map[string][]stancestream.Target{}, map[string]bool{}
-	var detectors []string
+	var groups []group
+	targets := map[group][]stancestream.Target{}
 	for _, choice := range choices {
-		if byDetector[choice.DetectorID] == nil {
-			detectors = append(detectors, choice.DetectorID)
+		key := group{choice.DetectorID, choice.Active}
+		if targets[key] == nil {
+			groups = append(groups, key)
 		}
-		byDetector[choice.DetectorID], active[choice.Target.Name] = append(byDetector[choice.DetectorID], choice.Target), choice.Active
+		targets[key] = append(targets[key], choice.Target)
 	}
-	var statuses []TargetStatus
-	for _, detector := range detectors {
-		tallies, err := s.Store.Tallies(ctx, sink.NewWork(detector, byDetector[detector]))
+	for _, key := range groups {
+		work := sink.NewWork(key.detector, targets[key])
+		tallies, err := s.Store.Tallies(ctx, work)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		for _, tally := range tallies {
-			statuses = append(statuses, TargetStatus{tally, active[tally.Target]})
+			statuses = append(statuses, TargetStatus{Tally: tally, Active: key.active})
+		}
+		if key.active && !unrouted {
+			threads, err := s.Store.Unrouted(ctx, work, sink.Partitions{}, 1)
+			if err != nil {
+				return nil, false, err
+			}
+			unrouted = len(threads) > 0
 		}
 	}
-	return statuses, nil
+	return statuses, unrouted, err
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -93,11 +92,8 @@ func TestTheReadOnlyUserRunsTheCookbookAndEveryPage(t *testing.T) {
 	s.run(scripted{first, townDay(1, 40, 80, 80), townDay(8, 40, 80, 80)})
 	s.draw(600)
 	s.labelTruly(590)
-	password, err := os.ReadFile(filepath.Join(s.cfg.DataDir, "run", "password"))
-	check(t, err)
-	_, host, _ := strings.Cut(s.reader.ReaderDSN(), "@")
 	// The strictest mode, which allows no setting either.
-	s.cfg.ClickHouse.DSN = config.Secret("http://stancestream:" + string(password) + "@" + host + "?readonly=1")
+	s.cfg.ClickHouse.DSN = config.Secret(s.owner().String() + "?readonly=1")
 	reader := s.open(app.Needs{})
 
 	manual, err := os.ReadFile("../../docs/sql.md")

@@ -163,8 +163,11 @@ func checkAgainstOracle(t *testing.T, seed uint64, adjust ...func(*config.Config
 		}
 	}
 	s.run()
+	s.equalsOracle(world)
+}
 
-	want := oracle(world)
+func (s *system) equalsOracle(world map[string]*truth) {
+	t, want := s.t, oracle(world)
 	got := s.text(`SELECT comment_id, target, stance, toInt32(p_favor * 1e5 + 0.123), arrayStringConcat(turns_kept, ','), incomplete FROM stances ORDER BY 1, 2`)
 	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
 	for _, line := range slices.Concat(gotLines, wantLines) {
@@ -180,6 +183,8 @@ func checkAgainstOracle(t *testing.T, seed uint64, adjust ...func(*config.Config
 		deleted += map[bool]int{true: 1}[c.deleted]
 	}
 	s.expect("SELECT count(), countIf(deleted), countIf(text = '') FROM comments", fmt.Sprintf("%d\t%d\t%d", len(world), deleted, deleted))
+	s.expect("SELECT target, favor, against, none, pending + failed FROM stance_trends(targets = ['Ford', 'Tesla'], bucket = 'day', since = '', until = '')",
+		s.text("SELECT target, countIf(stance = 'favor'), countIf(stance = 'against'), countIf(stance = 'none'), 0 FROM stances GROUP BY target ORDER BY target"))
 }
 
 func TestStancesEqualTheOracles(t *testing.T) {

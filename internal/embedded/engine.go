@@ -58,7 +58,7 @@ func startEngine(h hosted, died chan<- error) (func(), error) {
 	var argv []*byte
 	for _, arg := range []string{
 		"clickhouse", "--path=" + dir, "--config-file=" + configPath,
-		"--listen_host=127.0.0.1", "--http_port=" + strconv.Itoa(h.port), "--query=" + serveForever,
+		"--listen_host=127.0.0.1", "--http_port=" + strconv.Itoa(h.port), "--tcp_port=0", "--query=" + serveForever,
 	} {
 		argv = append(argv, &append([]byte(arg), 0)[0])
 	}

@@ -36,7 +36,7 @@ type Assignment struct {
 func (t *Topic) Join(ctx context.Context, work func(context.Context, *Assignment) error) error {
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
 		ID: t.options.Name, Brokers: t.options.Brokers, Topics: []string{t.options.Name},
-		Dialer:            &kafka.Dialer{Timeout: dialTimeout, DualStack: true, SASLMechanism: t.options.SASL},
+		Dialer:            &kafka.Dialer{Timeout: dialTimeout, DualStack: true, SASLMechanism: t.options.SASL, TLS: t.options.TLS},
 		HeartbeatInterval: heartbeatInterval, SessionTimeout: sessionTimeout, JoinGroupBackoff: joinBackoff,
 		StartOffset: kafka.FirstOffset,
 	})
@@ -108,7 +108,7 @@ const gatherWindow = 10 * time.Millisecond
 func gather(ctx context.Context, pages <-chan page, notBefore time.Time) (events Events, next map[int]int64, err error) {
 	next = map[int]int64{}
 	var due <-chan time.Time
-	for bytes := 0; bytes < maxBatchBytes && len(events.Comments)+len(events.Erasures) < maxBatchEvents; {
+	for bytes := 0; bytes < maxBatchBytes && events.Len() < maxBatchEvents; {
 		select {
 		case p := <-pages:
 			events.Comments, events.Erasures = append(events.Comments, p.Comments...), append(events.Erasures, p.Erasures...)

@@ -99,3 +99,6 @@ func fromMillis(ms int64) time.Time {
 	}
 	return time.UnixMilli(min(ms, lastStorableTime)).UTC()
 }
+
+// Len counts the comments and the erasures.
+func (e *Events) Len() int { return len(e.Comments) + len(e.Erasures) }

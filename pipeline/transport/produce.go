@@ -30,7 +30,7 @@ func (t *Topic) newWriter() *kafka.Writer {
 
 // Produce returns once Kafka has acknowledged every event. It waits out outages.
 func (t *Topic) Produce(ctx context.Context, events Events) error {
-	messages := make([]kafka.Message, 0, len(events.Comments)+len(events.Erasures))
+	messages := make([]kafka.Message, 0, events.Len())
 	for i := range events.Comments {
 		value, err := encodeComment(&events.Comments[i])
 		if err != nil {

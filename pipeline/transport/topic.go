@@ -3,6 +3,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -33,6 +34,7 @@ type Options struct {
 	// Name is the topic's, and its consumer group's.
 	Name       string
 	SASL       sasl.Mechanism
+	TLS        *tls.Config
 	Partitions int
 	// Settings are topic configs, such as retention.ms.
 	Settings map[string]string
@@ -54,7 +56,7 @@ type Topic struct {
 // Open connects, creates the topic if need be, and waits for its leaders: a
 // consumer that joined earlier would be assigned nothing.
 func Open(ctx context.Context, options Options) (*Topic, error) {
-	t := &Topic{options: options, transport: &kafka.Transport{DialTimeout: dialTimeout, MetadataTTL: metadataTTL, SASL: options.SASL, MetadataTopics: []string{options.Name}}}
+	t := &Topic{options: options, transport: &kafka.Transport{DialTimeout: dialTimeout, MetadataTTL: metadataTTL, SASL: options.SASL, TLS: options.TLS, MetadataTopics: []string{options.Name}}}
 	t.client = &kafka.Client{Addr: kafka.TCP(options.Brokers...), Timeout: requestTimeout, Transport: t.transport}
 	t.writer = t.newWriter()
 	if err := t.prepare(ctx); err != nil {
@@ -70,7 +72,10 @@ func (t *Topic) prepare(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return fmt.Errorf("no Kafka broker answers at %s (%w); start it or correct --kafka, which takes host:port", strings.Join(t.options.Brokers, ","), err)
+		if errors.Is(err, kafka.SASLAuthenticationFailed) || errors.Is(err, kafka.UnsupportedSASLMechanism) {
+			return fmt.Errorf("the Kafka broker refuses the login (%w); correct kafka.username, kafka.password and kafka.sasl", err)
+		}
+		return fmt.Errorf("no Kafka broker answers at %s (%w); start it, or correct --kafka, which takes host:port, or the kafka section's TLS and login", strings.Join(t.options.Brokers, ","), err)
 	}
 	var err error
 	t.partitions, err = backoff.Retry(ctx, func() (int, error) { return t.ledPartitions(ctx) },
@@ -117,6 +122,9 @@ func (t *Topic) create(ctx context.Context) error {
 // Partitions is how many the topic has.
 func (t *Topic) Partitions() int { return t.partitions }
 
+// Down reports whether an outage is being waited out.
+func (t *Topic) Down() bool { return t.waiting.Load() }
+
 // Close releases the connections.
 func (t *Topic) Close() error {
 	defer t.transport.CloseIdleConnections()
@@ -140,7 +148,7 @@ func persist[T any](ctx context.Context, t *Topic, attempt func() (T, error)) (T
 				t.options.Log.Warn("Waiting for Kafka; nothing is lost", "cause", err)
 			}
 		}))
-	if err == nil && failures > 0 && t.waiting.Swap(false) {
+	if err == nil && t.waiting.Load() && t.waiting.Swap(false) {
 		t.options.Log.Info("Kafka answers again")
 	}
 	return result, err

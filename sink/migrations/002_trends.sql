@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS stored_votes
     stance      Enum8('' = 0, 'favor' = 1, 'against' = 2, 'none' = 3),
     p_favor     Float32,
     p_against   Float32,
+    decided_at  UInt32,
     series      UInt64 DEFAULT sipHash64(detector_id, definition),
     thread_key  UInt64 DEFAULT sipHash64(source, thread_id),
     comment_key UInt64 DEFAULT sipHash64(source, comment_id),
