@@ -131,3 +131,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheDeployedConfigIsValid(t *testing.T) {
+	cfg, err := config.Load("../deploy/stancestream.yaml", nil)
+	if err != nil || cfg.Validate() != nil || cfg.Metrics.Listen != ":9464" {
+		t.Errorf("got %+v, %v, %v", cfg.Metrics, err, cfg.Validate())
+	}
+}
