@@ -83,6 +83,7 @@ func TestFromAFileToACorrectedTrendAndItsExport(t *testing.T) {
 	// A third of the labels, under other ids, now fit the detector.
 	u.write("labelled.csv", labelled)
 	u.start("calibrate", "labelled.csv", "--detector", "single", "--out", "fit.json").exits(0)
+	u.start("replay", "labelled.csv", "--detector", "single", "--correction", "fit.json").exits(0, "fitted or tuned on 40 of these 40")
 	u.start("run", "--detector", "single", "--correction", "fit.json").exits(0)
 	u.expect("SELECT judged, labels FROM stance_period(target = 'Tesla', since = '', until = '')", "120\t80")
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/stancestream/stancestream/internal/eval"
 )
 
-// annotatorsAsTeacher scripts the model to give each MT-CSD comment its gold label, or after a drift the next stance.
-func annotatorsAsTeacher(b *testing.B, folder string, drift int) func(llmtest.Call) llmtest.Answer {
+// goldAsTeacher scripts the model to give each MT-CSD comment its gold label, or after a drift the next stance.
+func goldAsTeacher(b *testing.B, folder string, drift int) func(llmtest.Call) llmtest.Answer {
 	gold := map[string]int{}
 	for _, split := range []string{"train", "valid", "test"} {
 		data, err := dataset.Load(b.Context(), dataset.Request{Name: dataset.MTCSD, Split: split, Release: dataset.Release2025, Dir: folder})
@@ -43,7 +43,7 @@ func BenchmarkGLANCascade(b *testing.B) {
 	u, folder := newUser(b), filepath.Join(sharedData(b), "mt-csd")
 	u.patience = time.Hour
 	u.holdServers()
-	u.model.Script(annotatorsAsTeacher(b, folder, 0))
+	u.model.Script(goldAsTeacher(b, folder, 0))
 	model := cmp.Or(os.Getenv("TEST_GLAN_MODEL"), filepath.Join(u.dir, "student"))
 	replay := func(namespace, split, detectors string) *process {
 		return u.start("replay", "mt-csd", "--data", folder, "--split", split, "--detector", detectors, "--namespace", namespace, "--json").exits(0)
@@ -63,7 +63,7 @@ func BenchmarkGLANCascade(b *testing.B) {
 			SELECT target, round(100 * avg(a.stance = b.stance), 1) FROM all_stances AS a JOIN stances AS b USING (target, source, comment_id)
 			WHERE a.detector != 'tamgraph' GROUP BY target ORDER BY target`, "--namespace", fmt.Sprint("test", percent)))
 	}
-	u.model.Script(annotatorsAsTeacher(b, folder, 1))
+	u.model.Script(goldAsTeacher(b, folder, 1))
 	var drifted eval.Report
 	replay("drifted", "test", "cascade:folder="+model+":agreement=0.9:check=0.25").decode(&drifted)
 	b.Logf("after a drift: the routes are %v, and the alerts are\n%s", drifted.Routes, u.sql("SELECT message FROM alerts", "--namespace", "drifted"))

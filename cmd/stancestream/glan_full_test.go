@@ -77,6 +77,9 @@ func TestGLANIsTrainedResumedServedAndReplayed(t *testing.T) {
 		t.Fatal(err)
 	}
 	stopped.exits(exitInterrupted)
+	if left, _ := filepath.Glob(filepath.Join(u.dir, "resumed", "training", "*.jsonl")); len(left) > 0 {
+		t.Errorf("the comments are still in %v", left)
+	}
 	train("resumed", "--seed", "2").exits(exitFailure, "other data or settings")
 	var resumed, straight app.TrainedModel
 	train("resumed").exits(0, "Going on from step").decode(&resumed)
@@ -84,7 +87,7 @@ func TestGLANIsTrainedResumedServedAndReplayed(t *testing.T) {
 	if resumed.Digest != straight.Digest || !straight.Quantization.Used || straight.Data.HeldOutThreads != 20 {
 		t.Errorf("want the same quantized model twice; got %+v and %+v", resumed, straight)
 	}
-	train("model").exits(exitFailure, "is not empty")
+	train("model").exits(exitFailure, "holds a finished model")
 
 	u.holdServers()
 	replay := []string{"replay", "unseen.csv", "--detector", "glan", "--model", "model", "--json"}

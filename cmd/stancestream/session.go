@@ -89,6 +89,10 @@ func (f *globalFlags) variants(cfg config.Config) (variants []app.Variant, err e
 			if variant.Detector, err = cfg.Detector.With(spec); err != nil {
 				return nil, err
 			}
+			// A flag's model beats the config's folder.
+			if variant.Detector.Name == "glan" && len(f.Model) > 0 && variant.Detector.Folder == cfg.Detector.Folder {
+				variant.Detector.Folder = variant.Model.Name
+			}
 			if len(names) > 1 {
 				variant.Label = strings.TrimSpace(spec + " " + path.Base(variant.Model.Name))
 			} else if models > 1 {

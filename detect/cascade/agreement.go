@@ -15,6 +15,8 @@ const (
 	Never = 2.0
 	// promiseMargin is the standard errors that a threshold keeps in hand: one-sided 95%.
 	promiseMargin = 1.645
+	// Fewer held-out threads than minThreads say nothing of how threads differ.
+	minThreads = 5
 	// driftMargin is wider, because the checks are looked at again and again.
 	driftMargin = 3.0
 	// MaxChecks is how many of the latest checks Drifted looks at.
@@ -81,7 +83,7 @@ func SetGate(answers []glan.Answer, promise float64) Gate {
 			}
 		}
 		low, share, _ := counts.agreement(promiseMargin)
-		return Gate{threshold, float64(answered) / float64(len(answers)), share}, low >= promise
+		return Gate{threshold, float64(answered) / float64(len(answers)), share}, low >= promise && len(counts) >= minThreads
 	}
 	thresholds := make([]float64, len(answers))
 	for i, a := range answers {

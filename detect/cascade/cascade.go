@@ -65,14 +65,16 @@ func New(student, teacher detect.Detector, lesson *glan.Lesson, settings Setting
 // Identity implements detect.Detector.
 func (d *Detector) Identity() detect.Identity { return d.identity }
 
+// Learned reports whether the student was trained for the target as it is now worded.
+func (d *Detector) Learned(target *stancestream.Target) bool { return d.lesson.Teaches(target) }
+
 // bypass returns why the comment goes to the teacher without the student's seeing it, or "".
 func (d *Detector) bypass(target *stancestream.Target, c *stancestream.Comment) stancestream.Route {
-	exam, learned := d.lesson.Targets[target.Name]
-	if !learned {
+	if !d.Learned(target) {
 		return stancestream.RouteUntrained
 	}
 	// The student knows these threads by heart, and the teacher has judged them already.
-	if _, taught := slices.BinarySearch(exam.Threads, glan.ThreadHash(c.Thread())); taught {
+	if _, taught := slices.BinarySearch(d.lesson.Targets[target.Name].Threads, glan.ThreadHash(c.Thread())); taught {
 		return stancestream.RouteTaught
 	}
 	if from := target.TamGraphFrom; !from.IsZero() && (c.CreatedAt.IsZero() || c.CreatedAt.UnixMilli() >= from.UnixMilli()) {

@@ -49,7 +49,10 @@ var (
 
 func lesson() *glan.Lesson {
 	held := slices.Repeat([]glan.Answer{{Confidence: 0.8, Agrees: true}, {Confidence: 0.5}}, 100)
-	exam := glan.Exam{Threads: []uint64{glan.ThreadHash(stancestream.ThreadKey{ID: "taught"})}, Answers: held}
+	for i := range held {
+		held[i].Thread = uint64(i / 10)
+	}
+	exam := glan.Exam{Question: glan.Question(tesla), Threads: []uint64{glan.ThreadHash(stancestream.ThreadKey{ID: "taught"})}, Answers: held}
 	return &glan.Lesson{Teacher: teacher.Identity().ID(), Targets: map[string]glan.Exam{"Tesla": exam}}
 }
 
@@ -62,6 +65,16 @@ func newCascade(t *testing.T, check float64) *cascade.Detector {
 }
 
 func chainOf(c stancestream.Comment) *stancestream.Chain { return &stancestream.Chain{Comment: &c} }
+
+func TestGLANHasNoSayOnARewordedTargetOrAfterOneThread(t *testing.T) {
+	reworded := &stancestream.Target{Name: "Tesla", Description: "The inventor."}
+	if j, err := newCascade(t, 1e-9).Judge(t.Context(), reworded, chainOf(stancestream.Comment{Text: "wrong"})); err != nil || j.Verdict.Route != stancestream.RouteUntrained {
+		t.Errorf("got %+v, %v", j, err)
+	}
+	if gate := cascade.SetGate(slices.Repeat([]glan.Answer{{Confidence: 0.9, Agrees: true}}, 1000), 0.9); gate.Threshold != cascade.Never {
+		t.Errorf("got %+v", gate)
+	}
+}
 
 func TestRoutes(t *testing.T) {
 	for _, test := range []struct {

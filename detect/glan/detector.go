@@ -86,10 +86,10 @@ func (d *Detector) Admits(target *stancestream.Target) error {
 		}
 		var names []string
 		for _, trained := range m.Targets {
-			names = append(names, trained.Name)
+			names = append(names, trained.Subject)
 		}
 		return fmt.Errorf("the model %s was trained for %.300s, and is close to useless for %q; train one for it, or insist with --detector glan:cross_target",
-			m.Folder, strings.Join(names, ", "), target.Name)
+			m.Folder, strings.Join(names, ", "), target.Subject())
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package glan
 
 import (
+	_ "embed"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -11,10 +12,10 @@ import (
 	"github.com/stancestream/stancestream"
 )
 
-const testTokenizer = `{"normalizer": {"type": "BertNormalizer", "lowercase": true}, "pre_tokenizer": {"type": "BertPreTokenizer"},
-	"model": {"unk_token": "?", "max_input_chars_per_word": 9, "vocab": {"?": 0, "[CLS]": 1, "[SEP]": 2, "cars": 3, "a": 4, "b": 5, "c": 6}}}`
+//go:embed testdata/tokenizer.json
+var testTokenizer string
 
-var tesla = &stancestream.Target{Name: "tesla"}
+var tesla = &stancestream.Target{Name: "tesla", Wording: "Cars"}
 
 func check(t *testing.T, err error) {
 	t.Helper()

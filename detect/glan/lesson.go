@@ -25,6 +25,8 @@ type Lesson struct {
 
 // Exam is how a model did against its teacher on one target.
 type Exam struct {
+	// Question is what the teacher was asked, as the function of that name gives it.
+	Question uint64 `json:"question"`
 	// Threads are all that the teacher's verdicts came from, held out or not, in the order of their ThreadHash.
 	Threads []uint64 `json:"threads"`
 	// Answers are those on the held-out threads.
@@ -42,6 +44,17 @@ type Answer struct {
 // ThreadHash stands for a thread in a Lesson.
 func ThreadHash(thread stancestream.ThreadKey) uint64 {
 	return xxhash.Sum64String(thread.PartitionKey())
+}
+
+// Question changes with all that a teacher reads of a target, and not with which comments it selects.
+func Question(target *stancestream.Target) uint64 {
+	return xxhash.Sum64(fmt.Appendf(nil, "%q %q %q %q", target.Subject(), target.Description, target.Examples, target.Prompts()))
+}
+
+// Teaches reports whether the lesson is about the target as it is now defined.
+func (l *Lesson) Teaches(target *stancestream.Target) bool {
+	exam, found := l.Targets[target.Name]
+	return found && exam.Question == Question(target)
 }
 
 // ReadLesson fails for a model that was trained on labels.

@@ -115,13 +115,13 @@ func Digest(folder string) (string, error) {
 	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil
 }
 
-// Trained returns the model's target of the same name, or nil.
+// Trained returns the model's target of the same name and wording, or nil.
 func (m *Manifest) Trained(target *stancestream.Target) *Target {
 	at := slices.IndexFunc(m.Targets, func(t Target) bool { return t.Name == target.Name })
 	if at < 0 {
 		at = slices.IndexFunc(m.Targets, func(t Target) bool { return strings.EqualFold(t.Name, target.Name) })
 	}
-	if at < 0 {
+	if at < 0 || !strings.EqualFold(m.Targets[at].Subject, target.Subject()) {
 		return nil
 	}
 	return &m.Targets[at]

@@ -32,9 +32,9 @@ func (s *Service) admitTargets(ctx context.Context) (err error) {
 }
 
 func describeGate(detector *cascade.Detector, target *stancestream.Target) string {
-	switch gate, learned := detector.Gates[target.Name]; {
-	case !learned:
-		return "GLAN was not trained for it, so TamGraph judges it"
+	switch gate := detector.Gates[target.Name]; {
+	case !detector.Learned(target):
+		return "GLAN was not trained for it in this wording, so TamGraph judges it"
 	case !target.TamGraphFrom.IsZero():
 		return "it has drifted, so TamGraph judges " + switchedComments(target.TamGraphFrom)
 	case gate.Threshold == cascade.Never:

@@ -72,20 +72,38 @@ func (r *run) checkDrift(ctx context.Context, detector *cascade.Detector) (allSh
 	return !slices.Contains(shown, false), nil
 }
 
-func (r *run) switchIfDrifted(ctx context.Context, detector *cascade.Detector, target *stancestream.Target) error {
+// findDrift returns nil while the target's checks keep the promise.
+func (r *run) findDrift(ctx context.Context, detector *cascade.Detector, target *stancestream.Target) (*cascade.Drift, error) {
 	stored, err := r.Store.LatestChecks(ctx, sink.NewWork(r.work.DetectorID, []stancestream.Target{*target}), cascade.MaxChecks)
-	if err != nil {
-		return err
-	}
 	checks := make([]cascade.Check, len(stored))
 	for i, check := range stored {
 		checks[i] = cascade.Check{Thread: glan.ThreadHash(check.Thread), CreatedAt: check.CreatedAt, Agreed: check.Agreed}
 	}
-	drift := cascade.Drifted(checks, detector.Agreement)
-	if drift == nil {
-		return nil
+	return cascade.Drifted(checks, detector.Agreement), err
+}
+
+// refuseDrifted keeps a rescore that broke a cascade's promise from becoming a version to switch to.
+func (r *run) refuseDrifted(ctx context.Context) error {
+	detector, is := r.Detector.(*cascade.Detector)
+	for i := 0; is && i < len(r.Targets); i++ {
+		drift, err := r.findDrift(ctx, detector, &r.Targets[i])
+		if err != nil {
+			return err
+		}
+		if drift != nil {
+			return fmt.Errorf("the cascade agrees with TamGraph on only %.1f%% of %d checks for %q; train GLAN on more of this history, or ask for less agreement",
+				100*drift.Agreement, drift.Checks, r.Targets[i].Name)
+		}
 	}
-	message := fmt.Sprintf("The cascade agrees with TamGraph on %.1f%% of the last %d checks for %q, below the promised %.4g%%. TamGraph now judges %s; train GLAN again to go back.",
+	return nil
+}
+
+func (r *run) switchIfDrifted(ctx context.Context, detector *cascade.Detector, target *stancestream.Target) error {
+	drift, err := r.findDrift(ctx, detector, target)
+	if err != nil || drift == nil {
+		return err
+	}
+	message := fmt.Sprintf("The cascade agrees with TamGraph on %.1f%% of the last %d checks for %q, below the promised %.4g%%. TamGraph now judges %s; to go back, rescore with TamGraph and train GLAN again.",
 		100*drift.Agreement, drift.Checks, target.Name, 100*detector.Agreement, switchedComments(drift.Since))
 	r.output.Log.Warn(message)
 	// The alert comes first: after a crash between the two, the same drift is found again, and the key keeps it to one alert.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/detect/calibrate"
 	"github.com/stancestream/stancestream/detect/cascade"
@@ -129,6 +130,7 @@ func (s *Service) connectAll(ctx context.Context, variants []Variant) ([]*judge,
 func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart func() func(Progress)) (*eval.Report, error) {
 	s.use(j)
 	s.Targets = data.Targets()
+	s.warnOfFitted(data)
 	if _, err := s.Run(ctx, RunOptions{Sources: Sources{Finite: []ingest.Source{data.Source()}}, RetryFailed: true, OnProgress: onStart()}); err != nil {
 		return nil, err
 	}
@@ -141,6 +143,23 @@ func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart f
 		return nil, err
 	}
 	return report, s.keepReport(ctx, report)
+}
+
+// warnOfFitted allows for a few short comments that two data sets happen to share.
+func (s *Service) warnOfFitted(data *Dataset) {
+	const chance = 0.05
+	keys, texts, fitted := slices.Sorted(slices.Values(s.Detector.Identity().FittedOn)), map[[2]string]string{}, 0
+	for i := range data.Comments {
+		texts[[2]string{data.Comments[i].Source, data.Comments[i].ID}] = data.Comments[i].Text
+	}
+	for _, item := range data.Items {
+		if _, found := slices.BinarySearch(keys, stancestream.TextKey(texts[[2]string{item.Thread.Source, item.CommentID}])); found {
+			fitted++
+		}
+	}
+	if float64(fitted) > chance*float64(len(data.Items)) {
+		s.output.Log.Warn(fmt.Sprintf("The detector was fitted or tuned on %d of these %d items, so its scores will be too high", fitted, len(data.Items)))
+	}
 }
 
 // Calibrate judges the data set once without a correction, TamGraph at threshold

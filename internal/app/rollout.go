@@ -57,7 +57,7 @@ func (s *Service) Rescore(ctx context.Context, onProgress func(Progress)) (*Resc
 	if err := group.Wait(); !errors.Is(err, errFinished) {
 		return nil, err
 	}
-	if err := s.Store.Purge(ctx); err != nil {
+	if err := errors.Join(s.Store.Purge(ctx), r.refuseDrifted(ctx)); err != nil {
 		return nil, err
 	}
 	choices, err := s.Store.Choices(ctx)

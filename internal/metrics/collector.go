@@ -14,6 +14,9 @@ import (
 // storeTimeout is under Prometheus's default of ten seconds, so that an outage costs only the namespace's figures.
 const storeTimeout = 8 * time.Second
 
+// A source that has been silent for retiredAfter has probably been taken out of the config.
+const retiredAfter = 24 * time.Hour
+
 type collector struct {
 	ctx       context.Context
 	service   *app.Service
@@ -84,6 +87,9 @@ func (c collector) whole(emit emitter) error {
 		emit("backlog_seconds", "How long the longest of them has waited.", float64(backlog.Seconds), "target", backlog.Target)
 	}
 	for _, source := range status.Sources {
+		if time.Since(source.ReportedAt) > retiredAfter {
+			continue
+		}
 		emit("source_up", "Whether a live source, or one community of it, delivers.", one(source.State == string(stancestream.SourceOK)), "source", source.Source, "community", source.Community)
 	}
 	return nil

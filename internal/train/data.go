@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect/glan"
 	"github.com/stancestream/stancestream/pipeline/tree"
@@ -22,6 +24,10 @@ type Example struct {
 
 func (e *Example) thread() uint64 { return glan.ThreadHash(e.Chain.Comment.Thread()) }
 
+func (e *Example) key() uint64 {
+	return xxhash.Sum64String(e.Target.Name + "\x00" + e.Chain.Comment.Source + "\x00" + e.Chain.Comment.ID)
+}
+
 // Data is what a model is fitted on, and the held-out threads on which every choice is made.
 type Data struct {
 	// Source says where it came from.
@@ -29,6 +35,22 @@ type Data struct {
 	Examples, HeldOut []Example
 	// Teacher is set if the stances are a detector's verdicts. Its Targets are filled in by training.
 	Teacher *glan.Lesson
+}
+
+// only returns those of the named examples and held-out ones that are still here, in the order of their keys.
+func (d *Data) only(keys [2][]uint64) *Data {
+	kept, byKey := &Data{Source: d.Source, Teacher: d.Teacher}, map[uint64]Example{}
+	for _, e := range slices.Concat(d.Examples, d.HeldOut) {
+		byKey[e.key()] = e
+	}
+	for side, into := range []*[]Example{&kept.Examples, &kept.HeldOut} {
+		for _, key := range keys[side] {
+			if e, found := byKey[key]; found {
+				*into = append(*into, e)
+			}
+		}
+	}
+	return kept
 }
 
 // Threads gives the chains that the pipeline would.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,13 +18,19 @@ import (
 	"github.com/stancestream/stancestream/detect/glan"
 )
 
-// plan is a run's inputs. It is saved before the first step, and a resumed run goes on with the saved one.
+// inputFiles hold the comments as token ids, which the tokenizer would turn back into text.
+var inputFiles = []string{"examples.jsonl", "held-out.jsonl"}
+
+// plan is a run's inputs. What is saved of it holds no text, so a resumed run builds them again.
 type plan struct {
-	Settings Settings      `json:"settings"`
-	Data     Provenance    `json:"data"`
-	Targets  []glan.Target `json:"targets"`
-	HeldOut  []heldOut     `json:"held_out"`
-	Lesson   *glan.Lesson  `json:"lesson"`
+	Settings Settings   `json:"settings"`
+	Data     Provenance `json:"data"`
+	// Keys name the examples, and then the held-out ones.
+	Keys [2][]uint64 `json:"keys"`
+
+	Targets []glan.Target `json:"-"`
+	HeldOut []heldOut     `json:"-"`
+	Lesson  *glan.Lesson  `json:"-"`
 }
 
 // Provenance is what a model was trained on.
@@ -70,7 +75,7 @@ func newPlan(settings Settings, reader *glan.Reader, data *Data) (*plan, map[str
 			if err := encoder.Encode(line); err != nil {
 				return nil, nil, err
 			}
-			if side == 1 {
+			if p.Keys[side] = append(p.Keys[side], e.key()); side == 1 {
 				p.HeldOut = append(p.HeldOut, heldOut{line, e.thread()})
 			}
 		}
@@ -80,10 +85,10 @@ func newPlan(settings Settings, reader *glan.Reader, data *Data) (*plan, map[str
 		p.Lesson = &glan.Lesson{Teacher: data.Teacher.Teacher, Method: data.Teacher.Method, Model: data.Teacher.Model, Targets: map[string]glan.Exam{}}
 		for _, target := range targets {
 			own := slices.DeleteFunc(slices.Concat(data.Examples, data.HeldOut), func(e Example) bool { return e.Target.Name != target.Name })
-			p.Lesson.Targets[target.Name] = glan.Exam{Threads: threadsOf(own)}
+			p.Lesson.Targets[target.Name] = glan.Exam{Question: glan.Question(own[0].Target), Threads: threadsOf(own)}
 		}
 	}
-	return p, map[string][]byte{"examples.jsonl": lines[0].Bytes(), "held-out.jsonl": lines[1].Bytes()}, nil
+	return p, map[string][]byte{inputFiles[0]: lines[0].Bytes(), inputFiles[1]: lines[1].Bytes()}, nil
 }
 
 func threadsOf(examples []Example) []uint64 {
@@ -99,27 +104,40 @@ func (p *plan) target(name string) *glan.Target {
 	return &p.Targets[at]
 }
 
-// settle saves the plan in the work folder, or returns the one that is there if this is the same run.
-func (p *plan) settle(work string, files map[string][]byte) (*plan, error) {
-	path, earlier := filepath.Join(work, "plan.json"), &plan{}
-	// A run that has saved no step has nothing to lose.
-	if _, err := os.Stat(filepath.Join(work, checkpointFile)); errors.Is(err, fs.ErrNotExist) {
-		for name, content := range files {
-			if err := renameio.WriteFile(filepath.Join(work, name), content, 0o600); err != nil {
-				return nil, err
-			}
+// settle writes the inputs and the plan of a new run or, if the work folder has a checkpoint, those of the run that left it.
+func (r *run) settle(settings Settings, reader *glan.Reader) (*plan, error) {
+	path, earlier, data := filepath.Join(r.work, "plan.json"), &plan{}, r.data
+	_, err := os.Stat(filepath.Join(r.work, checkpointFile))
+	resuming := err == nil
+	if resuming {
+		if err := readJSON(path, earlier); err != nil {
+			return nil, err
 		}
-		return p, writeJSON(path, p, 0o600)
 	}
-	if err := readJSON(path, earlier); err != nil {
+	// Stored verdicts grow while a run is stopped. It goes on with those that it began with, or starts again if one has changed or gone.
+	stored := resuming && data.Teacher != nil && earlier.Data.Source == data.Source && reflect.DeepEqual(earlier.Settings, settings)
+	if stored {
+		data = data.only(earlier.Keys)
+	}
+	p, files, err := newPlan(settings, reader, data)
+	switch same := err == nil && earlier.Data.Digest == p.Data.Digest && reflect.DeepEqual(earlier.Settings, settings); {
+	case stored && !same:
+		r.OnEvent(Event{Stage: "Comments have been edited or deleted since the run stopped, so it starts again"})
+		if err := os.Remove(filepath.Join(r.work, checkpointFile)); err != nil {
+			return nil, err
+		}
+		return r.settle(settings, reader)
+	case err != nil:
 		return nil, err
+	case resuming && !same:
+		return nil, fmt.Errorf("%s holds a run with other data or settings; repeat that command to finish it, or delete the folder, or choose another --out", r.Out)
+	case !resuming:
+		err = os.RemoveAll(filepath.Join(r.work, resultFile))
 	}
-	// Stored verdicts grow while a run is stopped, so for them the same source will do.
-	sameData := earlier.Data.Digest == p.Data.Digest || p.Lesson != nil && earlier.Data.Source == p.Data.Source
-	if !sameData || !reflect.DeepEqual(earlier.Settings, p.Settings) {
-		return nil, fmt.Errorf("%s holds a run with other data or settings; repeat that command to finish it, or delete the folder, or choose another --out", filepath.Dir(work))
+	for name, content := range files {
+		err = errors.Join(err, renameio.WriteFile(filepath.Join(r.work, name), content, 0o600))
 	}
-	return earlier, nil
+	return p, errors.Join(err, writeJSON(path, p, 0o600))
 }
 
 func writeJSON(path string, value any, mode os.FileMode) error {

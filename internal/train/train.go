@@ -56,6 +56,9 @@ type run struct {
 
 // CheckOut refuses a folder in which a run would overwrite something.
 func CheckOut(out string) error {
+	if _, err := os.Stat(filepath.Join(out, glan.ManifestFile)); err == nil {
+		return fmt.Errorf("%s holds a finished model; choose another --out", out)
+	}
 	entries, _ := os.ReadDir(out) // Whatever else is wrong with it shows when it is created.
 	if _, err := os.Stat(filepath.Join(out, WorkFolder, "lock")); err != nil && len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and holds no run to resume; choose another --out", out)
@@ -69,8 +72,7 @@ func Run(ctx context.Context, settings Settings, data *Data, options Options) (*
 	if err != nil {
 		return nil, err
 	}
-	fresh, files, err := newPlan(settings, reader, data)
-	if err != nil {
+	if _, err := data.Targets(); err != nil {
 		return nil, err
 	}
 	r := &run{Options: options, data: data, work: filepath.Join(options.Out, WorkFolder)}
@@ -84,7 +86,11 @@ func Run(ctx context.Context, settings Settings, data *Data, options Options) (*
 		return nil, fmt.Errorf("another command is training in %s; wait for it, or choose another --out", r.Out)
 	}
 	defer lock.Close()
-	if r.plan, err = fresh.settle(r.work, files); err != nil {
+	// No purge reaches this folder, so a run that stops leaves no text in it.
+	for i := 0; i < len(inputFiles) && !r.Keep; i++ {
+		defer os.Remove(filepath.Join(r.work, inputFiles[i]))
+	}
+	if r.plan, err = r.settle(settings, reader); err != nil {
 		return nil, err
 	}
 	fitted, err := r.fit(ctx)

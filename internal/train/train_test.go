@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -64,26 +65,42 @@ func TestDataThatTeachesNothingIsRefused(t *testing.T) {
 }
 
 func TestOnlyTheSameRunIsResumed(t *testing.T) {
-	planOf := func(seed uint32, source, digest string, lesson *glan.Lesson) *plan {
-		return &plan{Settings: Settings{Seed: seed}, Data: Provenance{Source: source, Digest: digest}, Lesson: lesson}
-	}
-	work := t.TempDir()
-	_, err := planOf(1, "a", "first", nil).settle(work, map[string][]byte{"examples": []byte("first"), checkpointFile: nil})
+	reader, err := glan.NewReader("../../detect/glan/testdata", glan.Window{CommentTokens: 16})
 	check(t, err)
+	deleteOne, grow := func(d *Data) { d.Examples = d.Examples[1:] }, func(d *Data) { *d = *dataOf(6, 6, 6, 6, 6, 9); d.HoldOut(0.2) }
 	for name, test := range map[string]struct {
-		plan    *plan
-		resumes bool
+		stored bool
+		seed   uint32
+		change func(*Data)
+		want   string
 	}{
-		"the same":        {planOf(1, "a", "first", nil), true},
-		"other settings":  {planOf(2, "a", "first", nil), false},
-		"an edited file":  {planOf(1, "a", "second", nil), false},
-		"more verdicts":   {planOf(1, "a", "second", &glan.Lesson{}), true},
-		"another teacher": {planOf(1, "b", "second", &glan.Lesson{}), false},
+		"the same":           {want: "resumes with 30"},
+		"other settings":     {seed: 2, want: "refuses"},
+		"an edited file":     {change: grow, want: "refuses"},
+		"more verdicts":      {stored: true, change: grow, want: "resumes with 30"},
+		"a deleted comment":  {stored: true, change: deleteOne, want: "restarts with 29"},
+		"another of its own": {stored: true, seed: 2, want: "refuses"},
 	} {
-		got, err := test.plan.settle(work, map[string][]byte{"examples": []byte("second")})
-		examples, _ := os.ReadFile(filepath.Join(work, "examples"))
-		if (err == nil) != test.resumes || err == nil && got.Data.Digest != "first" || string(examples) != "first" {
-			t.Errorf("%s: got %+v, %v, with the examples %q", name, got, err, examples)
+		work := t.TempDir()
+		settle := func(seed uint32, change func(*Data)) (*plan, error) {
+			data := dataOf(6, 6, 6, 6, 6)
+			if data.HoldOut(0.2); change != nil {
+				change(data)
+			}
+			if test.stored {
+				data.Teacher = &glan.Lesson{}
+			}
+			return (&run{Options: Options{OnEvent: func(Event) {}}, work: work, data: data}).settle(Settings{Seed: seed}, reader)
+		}
+		_, err := settle(0, nil)
+		check(t, errors.Join(err, os.WriteFile(filepath.Join(work, checkpointFile), nil, 0o600)))
+		got := "refuses"
+		if p, err := settle(test.seed, test.change); err == nil {
+			_, gone := os.Stat(filepath.Join(work, checkpointFile))
+			got = fmt.Sprint(map[bool]string{true: "resumes", false: "restarts"}[gone == nil], " with ", p.Data.Examples+p.Data.HeldOut)
+		}
+		if got != test.want {
+			t.Errorf("%s: it %s, want it %s", name, got, test.want)
 		}
 	}
 }
