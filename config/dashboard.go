@@ -13,7 +13,7 @@ import (
 const (
 	// DefaultListen is tried first, and then any free port on loopback.
 	DefaultListen = "127.0.0.1:8377"
-	// NoDashboard, as the address, turns it off.
+	// NoDashboard is the address that turns it off.
 	NoDashboard = "off"
 
 	minTokenLength  = 16

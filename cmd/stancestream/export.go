@@ -43,7 +43,7 @@ func (c *exportCommand) Run(s *session) error {
 		return errors.New("the file's name says its format; end it in .csv, .jsonl or .parquet")
 	case c.What != sink.ExportTrend && (c.Bucket != "" || c.ByAuthor):
 		return errors.New("--bucket and --by-author apply to a trend")
-	case c.What == sink.ExportLabels && !(c.Scope.Since.IsZero() && c.Scope.Until.IsZero()):
+	case c.What == sink.ExportLabels && (!c.Scope.Since.IsZero() || !c.Scope.Until.IsZero()):
 		return errors.New("labels are exported whole; leave out --since and --until")
 	case statErr == nil && !c.Force:
 		return fmt.Errorf("%s exists; name another file, or add --force", c.File)

@@ -37,7 +37,7 @@ func (s *Service) ImportSheet(ctx context.Context, path, coder string, assumed b
 	return Imported{len(rows), blank, targets}, nil
 }
 
-// Undo, in place of a stance, withdraws an overrule.
+// Undo stands in place of a stance, to withdraw an overrule.
 const Undo = "undo"
 
 // Overrule puts a person's stance in place of one verdict.

@@ -11,7 +11,7 @@ import (
 	"github.com/stancestream/stancestream/sink"
 )
 
-// RecordSuffix, after an export's name, is its record's.
+// RecordSuffix follows an export's name in its record's.
 const RecordSuffix = ".about.json"
 
 // Record says what stands behind an export, so that it can be cited and repeated. It holds no comment's text.

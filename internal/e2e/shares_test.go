@@ -88,7 +88,8 @@ func TestCountedIntervalsTreatTheThreadAsTheUnit(t *testing.T) {
 	s.run(scripted{batch})
 	var squares, sizes float64
 	for _, thread := range rows[struct{ N, Lead float64 }](s, "SELECT count() * 1. AS N, sum((stance = 'favor') - (stance = 'against')) * 1. AS Lead FROM stances GROUP BY thread_id") {
-		squares, sizes = squares+math.Pow(thread.Lead+0.15*thread.N, 2), sizes+thread.N*thread.N
+		excess := thread.Lead + 0.15*thread.N
+		squares, sizes = squares+excess*excess, sizes+thread.N*thread.N
 	}
 	effective := 200 * 200 / sizes
 	want := distuv.StudentsT{Sigma: 1, Nu: effective - 1}.Quantile(0.975) * math.Sqrt(squares*effective/(effective-1)) / 200

@@ -101,4 +101,4 @@ func fromMillis(ms int64) time.Time {
 }
 
 // Len counts the comments and the erasures.
-func (e *Events) Len() int { return len(e.Comments) + len(e.Erasures) }
+func (events *Events) Len() int { return len(events.Comments) + len(events.Erasures) }
