@@ -14,7 +14,7 @@ import (
 	"github.com/stancestream/stancestream/config"
 )
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	check(t, err)
 	defer listener.Close()
@@ -22,7 +22,7 @@ func freeAddress(t *testing.T) string {
 }
 
 // tool returns a path that `make test-full` provides.
-func tool(t *testing.T, variable string) string {
+func tool(t testing.TB, variable string) string {
 	if os.Getenv(variable) == "" {
 		t.Fatalf("%s is not set; run these tests with make test-full", variable)
 	}
@@ -30,7 +30,7 @@ func tool(t *testing.T, variable string) string {
 }
 
 // serve runs a server until the test ends or kill is called, and returns once ready says so.
-func serve(t *testing.T, server *exec.Cmd, ready func() bool) (kill func()) {
+func serve(t testing.TB, server *exec.Cmd, ready func() bool) (kill func()) {
 	output := &logBuffer{}
 	server.Stdout, server.Stderr = output, output
 	check(t, server.Start())
@@ -48,7 +48,7 @@ func serve(t *testing.T, server *exec.Cmd, ready func() bool) (kill func()) {
 }
 
 // apacheKafka prepares a one-node cluster. start may be called again after a kill.
-func apacheKafka(t *testing.T) (address string, start func() (kill func())) {
+func apacheKafka(t testing.TB) (address string, start func() (kill func())) {
 	dir, address, controller := t.TempDir(), freeAddress(t), freeAddress(t)
 	properties := filepath.Join(dir, "server.properties")
 	check(t, os.WriteFile(properties, fmt.Appendf(nil, `process.roles=broker,controller
