@@ -95,7 +95,9 @@ class Hops(nn.Module):
 
     def forward(self, rows: Tensor, chain: Tensor, present: Tensor) -> Tensor:
         for _ in range(HOPS):
-            rows = (HOP_WEIGHT * self.norm(torch.sigmoid(attend(rows[:, :1], rows, present))) + chain) * present
+            # The norm removes the 0.5 anyway, but ONNX Runtime's would lose the small variance around it.
+            gates = torch.sigmoid(attend(rows[:, :1], rows, present)) - 0.5
+            rows = (HOP_WEIGHT * self.norm(gates) + chain) * present
         return rows.sum(1) if self.sums else rows[:, 0]
 
 
