@@ -16,7 +16,7 @@ const (
 	// promiseMargin is the standard errors that a threshold keeps in hand: one-sided 95%.
 	promiseMargin = 1.645
 	// Fewer held-out threads than minThreads say nothing of how threads differ.
-	minThreads = 5
+	minThreads = 3
 	// driftMargin is wider, because the checks are looked at again and again.
 	driftMargin = 3.0
 	// MaxChecks is how many of the latest checks Drifted looks at.
