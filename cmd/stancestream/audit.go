@@ -147,7 +147,7 @@ func (c *console) printAudit(r *audit.Report) {
 		draws = append(draws, table.Row{moment(&d.DrawnAt), moment(d.From), moment(d.To), count(d.Population), d.Drawn, fmt.Sprintf("%.3g", d.Probability), d.Labelled, d.Fitted})
 	}
 	if len(draws) > 0 {
-		c.table(3, table.Row{"drawn (UTC)", "from", "to", "verdicts", "drawn", "probability", "labelled", "fitted the detector"}, draws)
+		c.table(3, table.Row{"drawn (UTC)", "from", "to", "verdicts", "drawn", "probability", "labelled", "fitted on"}, draws)
 	}
 	if r.Labels > 0 {
 		for i, row := range r.Confusion {

@@ -68,7 +68,7 @@ func TestInABrowserFromTrendToEvidenceAndALabel(t *testing.T) {
 		b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate(address+"/?bucket=day"))
 		b.shows("48 verdicts")
 		b.open(chromedp.Click(chromedp.CSS(".card h2 a")))
-		b.shows("Counted net stance", "None: no audit")
+		b.shows("Counted net stance", "Unknown: no audit")
 		b.eval(`document.querySelector('.column[tabindex="0"]').focus()`)
 		b.do(chromedp.KeyEvent(kb.ArrowLeft))
 		b.shows("2026-03-02: counted -25.0")
