@@ -16,7 +16,7 @@ KAFKA_JARS := $(TOOLS)/kafka-$(firstword $(shell cksum .ci/kafka/pom.xml))
 # The race detector needs a C compiler. Without one, the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: run build test test-full lint lint-python
+.PHONY: run build test test-full test-faults lint lint-python
 
 run: build
 	bin/stancestream demo
@@ -33,6 +33,11 @@ test-full: test $(KAFKA_JARS) $(LLAMA_SERVER)
 		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers|InABrowser' ./internal/e2e
 	go test -count=1 -timeout 40m -tags full -run 'ForAMonth' ./internal/e2e
 	go test -count=1 -timeout 30m -tags full -run 'GLAN' ./internal/train ./cmd/stancestream
+
+# Separate processes on Apache Kafka, under seeded schedules of faults.
+SEEDS ?= 2
+test-faults: $(KAFKA_JARS)
+	TEST_KAFKA_JARS="$(KAFKA_JARS)" go test -count=1 -timeout 2h -tags full -run 'FaultsLeave' ./internal/e2e -seeds $(SEEDS)
 
 lint: $(GOLANGCI) lint-python
 	$(GOLANGCI) run ./...

@@ -83,7 +83,8 @@ func (c *cluster) spawn(store string, args ...string) *exec.Cmd {
 	dsn.Host = store
 	process := exec.CommandContext(c.t.Context(), c.program, append(args, "--kafka", c.cfg.Kafka.Brokers[0], "--namespace", c.cfg.Namespace)...)
 	process.Env = []string{"HOME=" + c.t.TempDir(), "STANCESTREAM_CLICKHOUSE=" + dsn.String(), "STANCESTREAM_PIPELINE_FLUSH_INTERVAL=100ms"}
-	process.Stderr = c.logs
+	// One that is still there at the end has hung, and this makes it say where.
+	process.Stderr, process.WaitDelay, process.Cancel = c.logs, 5*time.Second, func() error { return process.Process.Signal(syscall.SIGQUIT) }
 	check(c.t, process.Start())
 	c.t.Cleanup(func() { _ = process.Wait() }) // The end of the test has killed it.
 	return process
@@ -173,7 +174,7 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 	}
 }
 
-func TestFaultsOnApacheKafkaLeaveTheOraclesRows(t *testing.T) {
+func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "stancestream")
 	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "../../cmd/stancestream").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
