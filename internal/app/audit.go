@@ -71,28 +71,3 @@ func (s *Service) FindComment(ctx context.Context, commentID, source string) (si
 	}
 	return sink.CommentRef{Thread: threads[0], ID: commentID}, nil
 }
-
-// ExplainComment returns an explanation for each target that selects the comment, and none if it is deleted or unknown.
-func (s *Service) ExplainComment(ctx context.Context, ref sink.CommentRef) ([]Explanation, error) {
-	conversations, err := s.Store.Conversations(ctx, []sink.CommentRef{ref})
-	if err != nil {
-		return nil, err
-	}
-	chain := &stancestream.Chain{}
-	for _, turn := range slices.Backward(conversations[0]) {
-		if c := (&stancestream.Comment{ID: turn.ID, Text: turn.Text, Deleted: turn.Deleted, Expired: turn.Expired}); turn.ID == ref.ID {
-			chain.Comment = c
-		} else {
-			chain.Ancestors = append(chain.Ancestors, c)
-		}
-	}
-	if chain.Comment == nil || chain.Comment.Deleted {
-		return nil, nil
-	}
-	outcomes, err := s.Store.Explain(ctx, ref.Thread, ref.ID)
-	explanations := make([]Explanation, len(outcomes))
-	for i := range outcomes {
-		explanations[i] = explain(&outcomes[i], chain)
-	}
-	return explanations, err
-}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stancestream/stancestream"
-	"github.com/stancestream/stancestream/pipeline/tree"
 	"github.com/stancestream/stancestream/sink"
 )
 
@@ -78,21 +77,16 @@ func (s *Service) Explain(ctx context.Context, commentID, source, target string)
 	var explanations []Explanation
 	why := "no target selects it"
 	for _, thread := range threads {
-		chain, err := s.chain(ctx, thread, commentID)
+		found, readable, err := s.ExplainComment(ctx, sink.CommentRef{Thread: thread, ID: commentID})
 		if err != nil {
 			return nil, err
 		}
-		if chain == nil || chain.Comment.Deleted {
+		if !readable {
 			why = "it is deleted"
-			continue
 		}
-		outcomes, err := s.Store.Explain(ctx, thread, commentID)
-		if err != nil {
-			return nil, err
-		}
-		for i := range outcomes {
-			if target == "" || strings.EqualFold(outcomes[i].Target, target) {
-				explanations = append(explanations, explain(&outcomes[i], chain))
+		for _, explanation := range found {
+			if target == "" || strings.EqualFold(explanation.Target, target) {
+				explanations = append(explanations, explanation)
 			} else {
 				why = "the target " + target + " does not select it"
 			}
@@ -104,16 +98,25 @@ func (s *Service) Explain(ctx context.Context, commentID, source, target string)
 	return explanations, nil
 }
 
-func (s *Service) chain(ctx context.Context, thread stancestream.ThreadKey, commentID string) (*stancestream.Chain, error) {
-	comments, err := s.Store.Comments(ctx, []stancestream.ThreadKey{thread})
-	replies := tree.New(thread.ID)
-	for i := range comments {
-		replies.Put(&comments[i].Comment, comments[i].Revision)
+// ExplainComment returns an explanation for each target that selects the comment. readable is false if it is deleted or unknown.
+func (s *Service) ExplainComment(ctx context.Context, ref sink.CommentRef) (explanations []Explanation, readable bool, err error) {
+	conversations, err := s.Store.Conversations(ctx, []sink.CommentRef{ref})
+	if err != nil {
+		return nil, false, err
 	}
-	return replies.Chain(commentID), err
+	turns := conversations[0]
+	if slices.Reverse(turns); len(turns) == 0 || turns[0].ID != ref.ID || turns[0].Deleted {
+		return nil, false, nil
+	}
+	outcomes, err := s.Store.Explain(ctx, ref.Thread, ref.ID)
+	for i := range outcomes {
+		explanations = append(explanations, explain(&outcomes[i], turns))
+	}
+	return explanations, true, err
 }
 
-func explain(stored *sink.Explanation, chain *stancestream.Chain) Explanation {
+// explain takes the comment, and then its ancestors from the parent up.
+func explain(stored *sink.Explanation, turns []sink.Shown) Explanation {
 	verdict := &stored.Verdict
 	e := Explanation{
 		Source: stored.Thread.Source, ThreadID: stored.Thread.ID, CommentID: stored.CommentID, Target: stored.Target,
@@ -123,7 +126,7 @@ func explain(stored *sink.Explanation, chain *stancestream.Chain) Explanation {
 	if stored.State == stancestream.Judged {
 		e.Prediction, e.Corrected = newPrediction(verdict.Probabilities), verdict.Probabilities != verdict.Raw()
 	}
-	for _, c := range append([]*stancestream.Comment{chain.Comment}, chain.Ancestors...) {
+	for _, c := range turns {
 		turn := Turn{CommentID: c.ID, Text: c.Text, Deleted: c.Deleted, Expired: c.Expired}
 		if at := slices.IndexFunc(verdict.Steps, func(step stancestream.Step) bool { return step.TurnID == c.ID }); at >= 0 {
 			step := verdict.Steps[at]

@@ -33,8 +33,8 @@ type Record struct {
 	Coverage []sink.Coverage `json:"coverage"`
 }
 
-// Version is the program's module version, or its commit.
-func Version() string {
+// version is the program's module version, or its commit.
+func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}
@@ -45,7 +45,7 @@ func Version() string {
 func (s *Service) Record(ctx context.Context, export sink.Export) (*Record, error) {
 	record := &Record{
 		Export: export.What, Period: export.Period, Bucket: export.Bucket, ByAuthor: export.ByAuthor,
-		Namespace: s.Config.Namespace, Program: "stancestream " + Version(), ExportedAt: time.Now().UTC().Truncate(time.Second),
+		Namespace: s.Config.Namespace, Program: "stancestream " + version(), ExportedAt: time.Now().UTC().Truncate(time.Second),
 	}
 	var (
 		detector sink.Detector

@@ -107,7 +107,7 @@ func (s *Server) verdict(r *request) (*page, error) {
 		return nil, err
 	}
 	ref := r.comment()
-	explanations, err := s.service.ExplainComment(r.Context(), ref)
+	explanations, _, err := s.service.ExplainComment(r.Context(), ref)
 	if err != nil {
 		return nil, err
 	}
