@@ -109,7 +109,7 @@ type Check struct {
 type Drift struct {
 	Checks    int
 	Agreement float64
-	// Since is when the earliest comment that was checked after its onset was written. It is never the zero time.
+	// Since is when the comment at its onset was written. It is never the zero time.
 	Since time.Time
 }
 
@@ -124,35 +124,29 @@ func Drifted(checks []Check, promise float64) *Drift {
 			counts.add(check.Thread, !check.Agreed)
 		}
 		if _, share, high := counts.agreement(driftMargin); high < promise {
-			return &Drift{Checks: len(window), Agreement: share, Since: earliest(sinceOnset(checks, promise))}
+			return &Drift{Checks: len(window), Agreement: share, Since: onset(checks, promise)}
 		}
 	}
 	return nil
 }
 
-// sinceOnset returns the run of latest checks that falls furthest short of the promise.
-func sinceOnset(checks []Check, promise float64) (run []Check) {
+// onset returns the start of the stretch of time whose checks fall furthest short of the promise. It goes by
+// when comments were written, as the switch does: history is judged in any order. Without a time it is the start of 1970.
+func onset(checks []Check, promise float64) time.Time {
+	dated := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return c.CreatedAt.IsZero() })
+	slices.SortStableFunc(dated, func(a, b Check) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	var shortfall, worst float64
-	for i, check := range checks {
+	since, start := time.Unix(0, 0), time.Time{}
+	for _, check := range dated {
+		if shortfall <= 0 {
+			shortfall, start = 0, check.CreatedAt
+		}
 		if shortfall += promise; check.Agreed {
 			shortfall--
 		}
 		if shortfall > worst {
-			worst, run = shortfall, checks[:i+1]
+			worst, since = shortfall, start
 		}
-	}
-	return run
-}
-
-// earliest is the start of 1970, before every comment, if none has a time.
-func earliest(checks []Check) (since time.Time) {
-	for _, check := range checks {
-		if at := check.CreatedAt; !at.IsZero() && (since.IsZero() || at.Before(since)) {
-			since = at
-		}
-	}
-	if since.IsZero() {
-		since = time.Unix(0, 0)
 	}
 	return since.UTC()
 }

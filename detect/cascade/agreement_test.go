@@ -91,6 +91,17 @@ func TestDrift(t *testing.T) {
 	}
 }
 
+func TestAnOldCommentCheckedLateDoesNotMoveTheOnset(t *testing.T) {
+	checks := make([]cascade.Check, 300)
+	for i := range checks {
+		checks[i] = cascade.Check{Thread: uint64(i), CreatedAt: time.Unix(int64(1000-i), 0), Agreed: i >= 40}
+	}
+	checks[40] = cascade.Check{Thread: 40, CreatedAt: time.Unix(1, 0)}
+	if drift := cascade.Drifted(checks, 0.9); drift == nil || drift.Since.Unix() != 961 {
+		t.Errorf("got %+v, want it since 961", drift)
+	}
+}
+
 func TestOneBadThreadIsNoDrift(t *testing.T) {
 	checks := make([]cascade.Check, 60)
 	for i := range checks {
