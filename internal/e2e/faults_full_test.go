@@ -79,26 +79,11 @@ func newCluster(t *testing.T, program, broker string, seed int) *cluster {
 }
 
 func (c *cluster) spawn(store string, args ...string) *exec.Cmd {
-	dsn := c.owner()
-	dsn.Host = store
-	process := exec.CommandContext(c.t.Context(), c.program, append(args, "--kafka", c.cfg.Kafka.Brokers[0], "--namespace", c.cfg.Namespace)...)
-	process.Env = []string{"HOME=" + c.t.TempDir(), "STANCESTREAM_CLICKHOUSE=" + dsn.String(), "STANCESTREAM_PIPELINE_FLUSH_INTERVAL=100ms"}
-	// One that is still there at the end has hung, and this makes it say where.
-	process.Stderr, process.WaitDelay, process.Cancel = c.logs, 5*time.Second, func() error { return process.Process.Signal(syscall.SIGQUIT) }
-	check(c.t, process.Start())
-	c.t.Cleanup(func() { _ = process.Wait() }) // The end of the test has killed it.
-	return process
+	return c.stage(c.program, store, []string{"STANCESTREAM_PIPELINE_FLUSH_INTERVAL=100ms"}, args...)
 }
 
 func (c *cluster) join() {
 	c.workers = append(c.workers, c.spawn(c.store.Listener.Addr().String(), "detect", "--target", "Ford", "--target", "Tesla", "--model-url", c.model.URL, "--detector", c.cfg.Detector.Name))
-}
-
-func (c *cluster) awaitWorkers(want int) {
-	eventually(c.t, fmt.Sprint("the group has ", want), func() bool {
-		members, err := c.reader.Topic.Workers(c.t.Context())
-		return err == nil && members == want
-	})
 }
 
 // end sends the oldest worker a signal, and waits until it is gone.
@@ -166,8 +151,7 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 		func(feed func()) { feed(); restartBroker() },
 		func(feed func()) {
 			feed()
-			// pkill fails if it finds nothing to kill.
-			check(c.t, exec.CommandContext(c.t.Context(), "pkill", "-KILL", "-f", "__host clickhouse "+c.cfg.DataDir).Run())
+			check(c.t, syscall.Kill(hostPID(c.t, c.cfg.DataDir, "clickhouse"), syscall.SIGKILL))
 			_, err := c.reader.Store.Health(c.t.Context())
 			check(c.t, err)
 		},
@@ -175,17 +159,12 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 }
 
 func TestFaultsLeaveTheOraclesRows(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "stancestream")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "../../cmd/stancestream").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	broker, start := apacheKafka(t)
-	kill := start()
+	program, broker := build(t, productFolder), startApacheKafka(t)
 	for seed := range *faultSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			c, random := newCluster(t, program, broker, seed), rand.New(rand.NewPCG(uint64(seed), 1))
+			c, random := newCluster(t, program, broker.address, seed), rand.New(rand.NewPCG(uint64(seed), 1))
 			events, world := history(random)
-			faults := c.faults(func() { kill(); kill = start() })
+			faults := c.faults(func() { broker.kill(); broker.start() })
 			random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 			chunks, fed := slices.Collect(slices.Chunk(events, len(events)/(len(faults)+1)+1)), 0
 			for range 3 {

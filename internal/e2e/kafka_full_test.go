@@ -47,8 +47,15 @@ func serve(t testing.TB, server *exec.Cmd, ready func() bool) (kill func()) {
 	return kill
 }
 
-// apacheKafka prepares a one-node cluster. start may be called again after a kill.
-func apacheKafka(t testing.TB) (address string, start func() (kill func())) {
+// broker is a one-node cluster of Apache Kafka.
+type broker struct {
+	address string
+	process *exec.Cmd
+	// start may be called again after kill.
+	start, kill func()
+}
+
+func startApacheKafka(t testing.TB) *broker {
 	dir, address, controller := t.TempDir(), freeAddress(t), freeAddress(t)
 	properties := filepath.Join(dir, "server.properties")
 	check(t, os.WriteFile(properties, fmt.Appendf(nil, `process.roles=broker,controller
@@ -69,19 +76,22 @@ log.initial.task.delay.ms=0
 	if output, err := java("kafka.tools.StorageTool", "format", "-t", "c3RhbmNlc3RyZWFtdGVzdA", "-c", properties).CombinedOutput(); err != nil {
 		t.Fatalf("format: %v\n%s", err, output)
 	}
-	return address, func() func() {
-		return serve(t, java("kafka.Kafka", properties), func() bool {
+	b := &broker{address: address}
+	b.start = func() {
+		b.process = java("kafka.Kafka", properties)
+		b.kill = serve(t, b.process, func() bool {
 			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
 			return err == nil && conn.Close() == nil
 		})
 	}
+	b.start()
+	return b
 }
 
 func TestApacheKafka(t *testing.T) {
-	address, start := apacheKafka(t)
-	kill := start()
+	broker := startApacheKafka(t)
 	on := func(namespace string) func(*config.Config) {
-		return func(c *config.Config) { c.Kafka.Brokers, c.Namespace = []string{address}, namespace }
+		return func(c *config.Config) { c.Kafka.Brokers, c.Namespace = []string{broker.address}, namespace }
 	}
 	t.Run("the oracle", func(t *testing.T) { checkAgainstOracle(t, 1, on("oracle")) })
 
@@ -97,8 +107,8 @@ func TestApacheKafka(t *testing.T) {
 	s.start()
 	s.ingest(thread(10))
 	s.await("SELECT count() FROM stances", "10")
-	kill()
-	start()
+	broker.kill()
+	broker.start()
 	// Enough to take several fetches.
 	batch := thread(10)
 	for i := range 30_000 {

@@ -15,12 +15,11 @@ import (
 // BenchmarkWorkers sets four workers against one, on 16 partitions of Apache Kafka and a model that takes a second.
 func BenchmarkWorkers(b *testing.B) {
 	const commentsEach = 320
-	broker, start := apacheKafka(b)
-	start()
+	broker := startApacheKafka(b)
 	rates := map[int]float64{}
 	for _, workers := range []int{1, 4} {
 		s := newSystem(b, func(c *config.Config) {
-			c.Kafka.Brokers, c.Namespace, c.Detector.Name, c.Model.Concurrency = []string{broker}, fmt.Sprint("workers", workers), "single", 16
+			c.Kafka.Brokers, c.Namespace, c.Detector.Name, c.Model.Concurrency = []string{broker.address}, fmt.Sprint("workers", workers), "single", 16
 			c.Pipeline = config.Default().Pipeline
 		})
 		s.model.Script(stances(func(llmtest.Call) llmtest.Answer { <-time.After(time.Second); return sure }))
@@ -28,10 +27,7 @@ func BenchmarkWorkers(b *testing.B) {
 		for range workers {
 			stops = append(stops, s.start())
 		}
-		eventually(b, "all have joined", func() bool {
-			members, err := s.reader.Topic.Workers(b.Context())
-			return err == nil && members == workers
-		})
+		s.awaitWorkers(workers)
 		var comments []stancestream.Comment
 		for partition := range 16 {
 			thread := s.text(fmt.Sprintf("SELECT min(number) FROM numbers(1000) WHERE kafkaMurmurHash(concat('test', char(0), toString(number))) %% 16 = %d", partition))

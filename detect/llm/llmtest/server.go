@@ -3,6 +3,7 @@
 package llmtest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/stancestream/stancestream"
 )
@@ -102,23 +104,21 @@ func (s *Server) Calls() int { return int(s.calls.Load()) }
 
 func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	s.calls.Add(1)
-	var request struct {
-		Messages       []struct{ Content string }
-		Logprobs       bool
-		ResponseFormat struct {
-			JSONSchema struct{ Name string } `json:"json_schema"`
-		} `json:"response_format"`
-	}
-	body, err := io.ReadAll(r.Body)
-	if err != nil || json.Unmarshal(body, &request) != nil || len(request.Messages) == 0 {
+	// A benchmark shares its cores with this server, so it reads only what it needs.
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(r.Body)
+	var prompt gjson.Result
+	request := gjson.ParseBytes(body.Bytes()).Map()
+	request["messages"].ForEach(func(_, message gjson.Result) bool { prompt = message; return true })
+	if err != nil || !prompt.Exists() || !gjson.ValidBytes(body.Bytes()) {
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
-	call := Call{Body: body, Prompt: request.Messages[len(request.Messages)-1].Content, Done: r.Context().Done()}
-	call.Task = cmp.Or(request.ResponseFormat.JSONSchema.Name, "relation")
+	call := Call{Body: body.Bytes(), Prompt: prompt.Get("content").Str, Done: r.Context().Done()}
+	call.Task = cmp.Or(request["response_format"].Get("json_schema.name").Str, "relation")
 	if question := call.Prompt[strings.LastIndex(call.Prompt, "\n")+1:]; call.Task == "relation" && strings.Contains(question, "favor") {
 		call.Task = "stance"
-	} else if call.Task == "relation" && !request.Logprobs {
+	} else if call.Task == "relation" && !request["logprobs"].Bool() {
 		call.Task = "reasoning"
 	}
 	answer := (*s.script.Load())(call)
@@ -134,7 +134,7 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, answer.Raw)
 		return
 	}
-	_ = json.NewEncoder(w).Encode(completion(answer, len(body)/4))
+	_ = json.NewEncoder(w).Encode(completion(answer, len(call.Body)/4))
 }
 
 func completion(answer Answer, promptTokens int) map[string]any {
