@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ type exportCommand struct {
 	What     string     `arg:"" enum:"stances,trend,labels" help:"stances, trend or labels."`
 	File     string     `arg:"" help:"Where to write: a name that ends in .csv, .jsonl or .parquet."`
 	Scope    scopeFlags `embed:""`
-	Bucket   string     `enum:",hour,day,week,month" default:"" placeholder:"LENGTH" help:"For a trend: hour, day, week or month (default: day)."`
+	Bucket   *string    `enum:"hour,day,week,month" placeholder:"LENGTH" help:"For a trend: hour, day, week or month (default: day)."`
 	ByAuthor bool       `help:"For a trend: give each author one vote."`
 	NoText   bool       `help:"Leave out the comments' text and addresses."`
 	Force    bool       `help:"Replace the file if it exists."`
@@ -41,15 +42,14 @@ func (c *exportCommand) Run(s *session) error {
 	switch {
 	case sink.ExportFormats[export.Format] == "":
 		return errors.New("the file's name says its format; end it in .csv, .jsonl or .parquet")
-	case c.What != sink.ExportTrend && (c.Bucket != "" || c.ByAuthor):
+	case c.What != sink.ExportTrend && (c.Bucket != nil || c.ByAuthor):
 		return errors.New("--bucket and --by-author apply to a trend")
 	case c.What == sink.ExportLabels && (!c.Scope.Since.IsZero() || !c.Scope.Until.IsZero()):
 		return errors.New("labels are exported whole; leave out --since and --until")
 	case statErr == nil && !c.Force:
 		return fmt.Errorf("%s exists; name another file, or add --force", c.File)
 	case c.What == sink.ExportTrend:
-		export.Bucket = "day"
-		override(&export.Bucket, c.Bucket)
+		export.Bucket = cmp.Or(valueOf(c.Bucket), "day")
 	}
 	return s.reading(app.Needs{}, func(service *app.Service) (err error) {
 		if export.Scope, err = c.Scope.resolve(s, service); err != nil {

@@ -26,27 +26,29 @@ Kafka, ClickHouse and a small model are built in, and each is replaced by giving
 
 type commands struct {
 	globalFlags
+	Version kong.VersionFlag `help:"Print the version."`
 
-	Demo      demoCommand      `cmd:"" help:"Judge a built-in sample."`
-	Run       runCommand       `cmd:"" help:"Read files or live sources, and judge them."`
-	Replay    replayCommand    `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
-	Calibrate calibrateCommand `cmd:"" help:"Fit a correction of the model's probabilities to labelled comments, and sweep the threshold."`
-	Train     trainCommand     `cmd:"" help:"Fit GLAN, a small model for given targets, to labelled comments or to TamGraph's verdicts."`
-	Rescore   rescoreCommand   `cmd:"" help:"Judge stored comments with a new detector or definition, and compare."`
-	Switch    switchCommand    `cmd:"" help:"List the versions of each target's verdicts, or choose which the views show."`
-	Trends    trendsCommand    `cmd:"" help:"Draw a target's trend in the terminal."`
-	Serve     serveCommand     `cmd:"" help:"Serve the dashboard, and send alerts."`
-	Audit     auditCommand     `cmd:"" help:"Label a random sample, to measure the model and correct its shares."`
-	Overrule  overruleCommand  `cmd:"" help:"Put your own stance in place of one verdict."`
-	Export    exportCommand    `cmd:"" help:"Write verdicts, a trend or labels to a file, with a record of what is behind them."`
-	SQL       sqlCommand       `cmd:"" name:"sql" help:"Query comments, stances and trends."`
-	Explain   explainCommand   `cmd:"" help:"Show why a comment got its verdict."`
-	Status    statusCommand    `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
-	Forget    forgetCommand    `cmd:"" help:"Erase a comment, a thread or an author for good."`
-	Prompts   promptsCommand   `cmd:"" help:"Write out the prompt templates, to edit them."`
-	Migrate   migrateCommand   `cmd:"" help:"Create or upgrade the ClickHouse tables, or print their SQL."`
-	Ingest    ingestCommand    `cmd:"" help:"One stage: read sources into Kafka."`
-	Detect    detectCommand    `cmd:"" help:"One stage: store and judge what is in Kafka."`
+	Demo       demoCommand       `cmd:"" help:"Judge a built-in sample."`
+	Run        runCommand        `cmd:"" help:"Read files or live sources, and judge them."`
+	Replay     replayCommand     `cmd:"" help:"Judge labelled comments through the production path, and score the verdicts."`
+	Calibrate  calibrateCommand  `cmd:"" help:"Fit a correction of the model's probabilities to labelled comments, and sweep the threshold."`
+	Train      trainCommand      `cmd:"" help:"Fit GLAN, a small model for given targets, to labelled comments or to TamGraph's verdicts."`
+	Rescore    rescoreCommand    `cmd:"" help:"Judge stored comments with a new detector or definition, and compare."`
+	Switch     switchCommand     `cmd:"" help:"List the versions of each target's verdicts, or choose which the views show."`
+	Trends     trendsCommand     `cmd:"" help:"Draw a target's trend in the terminal."`
+	Serve      serveCommand      `cmd:"" help:"Serve the dashboard, and send alerts."`
+	Audit      auditCommand      `cmd:"" help:"Label a random sample, to measure the model and correct its shares."`
+	Overrule   overruleCommand   `cmd:"" help:"Put your own stance in place of one verdict."`
+	Export     exportCommand     `cmd:"" help:"Write verdicts, a trend or labels to a file, with a record of what is behind them."`
+	SQL        sqlCommand        `cmd:"" name:"sql" help:"Query comments, stances and trends."`
+	Explain    explainCommand    `cmd:"" help:"Show why a comment got its verdict."`
+	Status     statusCommand     `cmd:"" help:"Show the backlog, what was missed, and the health of the sources."`
+	Forget     forgetCommand     `cmd:"" help:"Erase a comment, a thread or an author for good."`
+	Prompts    promptsCommand    `cmd:"" help:"Write out the prompt templates, to edit them."`
+	Migrate    migrateCommand    `cmd:"" help:"Create or upgrade the ClickHouse tables, or print their SQL."`
+	Ingest     ingestCommand     `cmd:"" help:"One stage: read sources into Kafka."`
+	Detect     detectCommand     `cmd:"" help:"One stage: store and judge what is in Kafka."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in your shell."`
 }
 
 func main() {
@@ -54,9 +56,15 @@ func main() {
 	os.Exit(execute(os.Args[1:]))
 }
 
+func newParser(cli *commands) *kong.Kong {
+	return kong.Must(cli, kong.Name("stancestream"), kong.Description(description), kong.Vars{"version": app.Version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+}
+
 func execute(args []string) int {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("stancestream"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	parser := newParser(&cli)
+	completeIfAsked(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -19,12 +19,15 @@ import (
 type datasetFlags struct {
 	Dataset string   `arg:"" help:"mt-csd, zs-csd, or a file with target and stance fields."`
 	Data    string   `placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
-	Split   string   `enum:",test,valid,dev,train" default:"" placeholder:"NAME" help:"test, valid or train (default: test to replay, valid to calibrate)."`
-	Release string   `enum:",2024,2025" default:"" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
+	Split   *string  `enum:"test,valid,dev,train" placeholder:"NAME" help:"test, valid or train (default: test to replay, valid to calibrate)."`
+	Release *string  `enum:"2024,2025" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
 	Target  []string `sep:"none" placeholder:"NAME" help:"Only this target's items. May repeat."`
 	Limit   uint     `placeholder:"N" help:"A seeded sample of this many items."`
 	Seed    uint64   `default:"1" help:"The sample's seed."`
 }
+
+// splitName also takes ZS-CSD's word for the validation split.
+func splitName(flag *string) string { return strings.Replace(valueOf(flag), "dev", "valid", 1) }
 
 // withDataset loads the items, and opens the replay namespace for the length of use.
 func (s *session) withDataset(f *datasetFlags, judge *judgeFlags, defaultSplit string, use func(*app.Service, *app.Dataset, []app.Variant) error) error {
@@ -37,7 +40,7 @@ func (s *session) withDataset(f *datasetFlags, judge *judgeFlags, defaultSplit s
 		return err
 	}
 	data, err := app.LoadDataset(s.ctx, cfg, app.Selection{
-		Name: f.Dataset, Dir: f.Data, Split: strings.Replace(f.Split, "dev", "valid", 1), DefaultSplit: defaultSplit, Release: f.Release,
+		Name: f.Dataset, Dir: f.Data, Split: splitName(f.Split), DefaultSplit: defaultSplit, Release: valueOf(f.Release),
 		Targets: f.Target, Limit: int(f.Limit), Seed: f.Seed,
 	}, s.output())
 	if err != nil {

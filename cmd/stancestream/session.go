@@ -22,7 +22,7 @@ type globalFlags struct {
 	Clickhouse string   `group:"Common flags" placeholder:"DSN" help:"ClickHouse, as http://user:password@host:8123 (default: embedded)."`
 	ModelURL   []string `group:"Common flags" sep:"none" placeholder:"URL" help:"An OpenAI-compatible server with logprobs (default: embedded)."`
 	Model      []string `group:"Common flags" placeholder:"NAME" help:"The server's model, or a Hugging Face or Ollama name for the embedded one, or a model folder for glan."`
-	Detector   []string `group:"Common flags" placeholder:"NAME" help:"tamgraph (default with --model-url), tamgraph-fast (default otherwise), single, multi, cot, bm25, glan or cascade. Settings may follow, as in bm25:query=target."`
+	Detector   []string `group:"Common flags" placeholder:"NAME" predictor:"detector" help:"tamgraph (default with --model-url), tamgraph-fast (default otherwise), single, multi, cot, bm25, glan or cascade. Settings may follow, as in bm25:query=target."`
 	Metrics    string   `group:"Common flags" placeholder:"HOST:PORT" help:"For run, ingest, detect and serve: answer /metrics, /readyz and /healthz there."`
 	JSON       bool     `group:"Common flags" help:"Print results as JSON."`
 }
@@ -112,6 +112,9 @@ func (s *session) isolate(cfg *config.Config, namespace string) {
 }
 
 func override[T comparable](setting *T, flag T) { *setting = cmp.Or(flag, *setting) }
+
+// valueOf is for flags that are pointers so that their choices need not include "".
+func valueOf(flag *string) string { return *cmp.Or(flag, new("")) }
 
 func overrideList(setting *[]string, flag []string) {
 	if len(flag) > 0 {

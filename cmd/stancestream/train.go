@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
@@ -17,8 +16,8 @@ type trainCommand struct {
 	Out     string   `default:"glan-model" placeholder:"DIR" help:"The model folder to write (default: glan-model)."`
 	Keep    bool     `help:"Keep the inputs, the checkpoint and both forms of the network, in DIR/training."`
 	Data    string   `group:"Examples" placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
-	Split   string   `group:"Examples" enum:",test,valid,dev,train" default:"" placeholder:"NAME" help:"The benchmark's split (default: train, with valid held out). Never test."`
-	Release string   `group:"Examples" enum:",2024,2025" default:"" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
+	Split   *string  `group:"Examples" enum:"test,valid,dev,train" placeholder:"NAME" help:"The benchmark's split (default: train, with valid held out). Never test."`
+	Release *string  `group:"Examples" enum:"2024,2025" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
 	Target  []string `group:"Examples" sep:"none" placeholder:"NAME" help:"Only this target. May repeat."`
 	Limit   uint     `group:"Examples" placeholder:"N" help:"A seeded sample of this many."`
 	HoldOut float64  `group:"Examples" default:"0.2" placeholder:"SHARE" help:"The share to choose on, in whole threads, where there is no validation split (default: 0.2)."`
@@ -61,7 +60,7 @@ func (c *trainCommand) Run(s *session) error {
 	settings.Ancestors, settings.AncestorTokens, settings.CommentTokens = c.Ancestors, c.AncestorTokens, c.CommentTokens
 	model, err := app.Train(s.ctx, cfg, app.Training{
 		Selection: app.Selection{
-			Name: c.Source, Dir: c.Data, Split: strings.Replace(c.Split, "dev", "valid", 1), Release: c.Release,
+			Name: c.Source, Dir: c.Data, Split: splitName(c.Split), Release: valueOf(c.Release),
 			Targets: c.Target, Limit: int(c.Limit), Seed: uint64(c.Seed),
 		},
 		HoldOut: c.HoldOut, Settings: settings, Out: c.Out, Keep: c.Keep, OnEvent: s.trainProgress(),

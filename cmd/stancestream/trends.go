@@ -24,7 +24,7 @@ const (
 
 type trendsCommand struct {
 	Scope       scopeFlags    `embed:""`
-	Bucket      string        `enum:",hour,day,week,month" default:"" placeholder:"LENGTH" help:"hour, day, week or month (default: what suits the period)."`
+	Bucket      *string       `enum:"hour,day,week,month" placeholder:"LENGTH" help:"hour, day, week or month (default: what suits the period)."`
 	ByAuthor    bool          `xor:"community,change" help:"Give each author one vote."`
 	ByCommunity bool          `xor:"community" help:"Add a table of the largest communities."`
 	ChangeAt    config.Moment `xor:"change" placeholder:"WHEN" help:"Add the change from before this date to after it, and the threads behind it."`
@@ -69,7 +69,7 @@ func (c *trendsCommand) Run(s *session) error {
 
 func (c *trendsCommand) read(s *session, service *app.Service, scope sink.Scope) (r trendResult, err error) {
 	now := time.Now()
-	if r.Trend, err = service.PlanTrend(s.ctx, scope, c.Bucket, now); err != nil {
+	if r.Trend, err = service.PlanTrend(s.ctx, scope, valueOf(c.Bucket), now); err != nil {
 		return r, err
 	}
 	asked, scope := scope, r.Scope()

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"encoding/json"
-	"runtime/debug"
 	"time"
 
 	"github.com/stancestream/stancestream"
@@ -33,19 +32,11 @@ type Record struct {
 	Coverage []sink.Coverage `json:"coverage"`
 }
 
-// version is the program's module version, or its commit.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "(unknown)"
-}
-
 // Record describes the export as the store now stands.
 func (s *Service) Record(ctx context.Context, export sink.Export) (*Record, error) {
 	record := &Record{
 		Export: export.What, Period: export.Period, Bucket: export.Bucket, ByAuthor: export.ByAuthor,
-		Namespace: s.Config.Namespace, Program: "stancestream " + version(), ExportedAt: time.Now().UTC().Truncate(time.Second),
+		Namespace: s.Config.Namespace, Program: Version(), ExportedAt: time.Now().UTC().Truncate(time.Second),
 	}
 	var (
 		detector sink.Detector
