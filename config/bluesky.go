@@ -3,8 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
 	"time"
 )
 
@@ -18,17 +16,20 @@ const (
 
 // Bluesky configures the live Bluesky source.
 type Bluesky struct {
+	// Enabled turns the source on. The flag is --bluesky.
 	Enabled bool `yaml:"enabled"`
-	// Since is where reading starts, unless an earlier run has covered it.
-	Since        Moment `yaml:"since"`
+	// Since is where reading starts, unless an earlier run has covered that time. The default is now. The flag is --since.
+	Since Moment `yaml:"since"`
+	// JetstreamURL is a Jetstream server's `/subscribe` endpoint. The newer `subscribeEvents` is not supported.
 	JetstreamURL string `yaml:"jetstream_url"`
-	APIURL       string `yaml:"api_url"`
-	// TextRetention is how long a post's text is kept after it was read.
+	// APIURL is where ancestors are fetched.
+	APIURL string `yaml:"api_url"`
+	// TextRetention is how long a post's text is kept after it was read. Verdicts stay.
 	TextRetention Duration `yaml:"text_retention"`
-	// ReadTimeout is how long a server may stay silent before it is called again.
+	// ReadTimeout is how long either server may stay silent before it is called again.
 	ReadTimeout Duration `yaml:"read_timeout"`
-	// ReplayWindow is how far back the Jetstream server reaches. The server does
-	// not say when it skips older events, so too long a window hides gaps.
+	// ReplayWindow is how far back the Jetstream server reaches. The server does not say when it skips older events, so too long a
+	// window hides gaps.
 	ReplayWindow Duration `yaml:"replay_window"`
 }
 
@@ -45,14 +46,10 @@ func DefaultBluesky() Bluesky {
 
 // Validate reports the first setting that cannot be used, and what to write instead.
 func (b *Bluesky) Validate() error {
-	reachable := func(address string, schemes ...string) bool {
-		parsed, err := url.Parse(address)
-		return err == nil && parsed.Hostname() != "" && slices.Contains(schemes, parsed.Scheme)
-	}
 	switch {
-	case !reachable(b.JetstreamURL, "ws", "wss", "http", "https"):
+	case !isAddress(b.JetstreamURL, "ws", "wss", "http", "https"):
 		return fmt.Errorf("bluesky.jetstream_url is not a websocket address; write it like %s", defaultJetstreamURL)
-	case !reachable(b.APIURL, "http", "https"):
+	case !isWebAddress(b.APIURL):
 		return fmt.Errorf("bluesky.api_url is not a web address; write it like %s", defaultBlueskyAPIURL)
 	case b.TextRetention <= 0:
 		return errors.New("bluesky.text_retention must be more than zero, such as 30d")
@@ -63,5 +60,3 @@ func (b *Bluesky) Validate() error {
 	}
 	return nil
 }
-
-func (b *Bluesky) validate() error { return b.Validate() }

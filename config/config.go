@@ -46,11 +46,20 @@ const (
 var namespaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 // Config is every setting. A section written as a single value sets its first key.
+//
+// The fields' comments are the reference in docs/configuration.md. There, the sentences "The flag is ..." and
+// "The default is ..." become columns; the second is for a default that [Default] does not hold.
 type Config struct {
-	DataDir   string `yaml:"data_dir"`
-	CacheDir  string `yaml:"cache_dir"`
+	// DataDir holds the embedded servers' data. The default is `~/.local/share/stancestream`. The flag is --data-dir.
+	DataDir string `yaml:"data_dir"`
+	// CacheDir holds installed programs, models and data sets. The built-in model needs 11 GB free while it installs, and 2.5 GB
+	// after. The default is `~/.cache/stancestream`.
+	CacheDir string `yaml:"cache_dir"`
+	// Namespace names the topic, the consumer group and the database. `demo` and `replay` use their own unless the flag is given.
+	// The flag is --namespace.
 	Namespace string `yaml:"namespace"`
-	Log       string `yaml:"log"`
+	// Log is `text`, or `json` to make each line on standard error a JSON record.
+	Log string `yaml:"log"`
 
 	Kafka      Kafka      `yaml:"kafka"`
 	ClickHouse ClickHouse `yaml:"clickhouse"`
@@ -68,35 +77,27 @@ type Config struct {
 	Bluesky Bluesky               `yaml:"bluesky"`
 }
 
-// Model is embedded unless it has a URL.
-type Model struct {
-	Name   string `yaml:"name"`
-	URL    string `yaml:"url"`
-	APIKey Secret `yaml:"api_key"`
-	// Concurrency of 0 picks a default.
-	Concurrency   int      `yaml:"concurrency"`
-	ContextTokens int      `yaml:"context_tokens"`
-	Timeout       Duration `yaml:"timeout"`
-	// DailyTokens pauses judging until midnight UTC once the namespace has used this many. 0 is no limit.
-	DailyTokens int `yaml:"daily_tokens"`
-}
-
 // Pipeline paces a worker's writes.
 type Pipeline struct {
+	// FlushInterval is the least time between two writes of a trickle.
 	FlushInterval Duration `yaml:"flush_interval"`
+	// PurgeInterval is how often deleted and expired text is removed from disk.
 	PurgeInterval Duration `yaml:"purge_interval"`
-	// ReserveMB is the free space under which a run on embedded servers stops.
+	// ReserveMB is the free disk space under which a run on the embedded servers stops.
 	ReserveMB int `yaml:"reserve_mb"`
 }
 
 // Metrics are served, with the health checks, if they have an address.
 type Metrics struct {
+	// Listen is the `host:port` of `/metrics`, `/readyz` and `/healthz`. The flag is --metrics.
 	Listen string `yaml:"listen"`
 }
 
 // Downloads says where models and data sets come from.
 type Downloads struct {
-	Models   string `yaml:"models"`
+	// Models is Hugging Face, or a mirror of it.
+	Models string `yaml:"models"`
+	// Datasets is GitHub's raw files, or a mirror of them.
 	Datasets string `yaml:"datasets"`
 }
 
@@ -129,12 +130,6 @@ func (c *Config) Validate() error {
 		return errors.New("there is no home folder; set --data-dir and STANCESTREAM_CACHE_DIR")
 	case !namespaceName.MatchString(c.Namespace) || slices.Contains([]string{"system", "information_schema"}, strings.ToLower(c.Namespace)):
 		return fmt.Errorf("the namespace %q cannot name a topic and a database; use up to 64 letters, digits, _ and -", c.Namespace)
-	case c.Model.Concurrency < 0 || c.Model.Concurrency > maxConcurrency:
-		return fmt.Errorf("model.concurrency is %d; give 1 to %d", c.Model.Concurrency, maxConcurrency)
-	case c.Model.DailyTokens < 0:
-		return fmt.Errorf("model.daily_tokens is %d; give a positive number, or 0 for no limit", c.Model.DailyTokens)
-	case c.Model.ContextTokens < minContextTokens:
-		return fmt.Errorf("model.context_tokens is %d; the prompts need at least %d", c.Model.ContextTokens, minContextTokens)
 	case c.Log != TextLog && c.Log != JSONLog:
 		return fmt.Errorf("there is no log format %q; choose %s or %s", c.Log, TextLog, JSONLog)
 	case c.Pipeline.ReserveMB < 0:
@@ -142,7 +137,8 @@ func (c *Config) Validate() error {
 	case min(c.Kafka.Retention, c.Model.Timeout, c.Pipeline.FlushInterval, c.Pipeline.PurgeInterval) <= 0:
 		return errors.New("kafka.retention, model.timeout, pipeline.flush_interval and pipeline.purge_interval must be longer than 0")
 	}
-	return cmp.Or(c.Kafka.validate(), c.Detector.validate(), c.validateTargets(), c.Files.validate(), c.Reddit.validate(), c.Bluesky.validate(), c.Dashboard.validate(), c.Alerts.validate())
+	return cmp.Or(c.Kafka.validate(), c.Model.validate(), c.Detector.validate(), c.validateTargets(),
+		c.Files.validate(), c.Reddit.validate(), c.Bluesky.Validate(), c.Dashboard.validate(), c.Alerts.validate())
 }
 
 func (c *Config) validateTargets() error {

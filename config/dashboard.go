@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 )
 
@@ -16,16 +15,16 @@ const (
 	// NoDashboard is the address that turns it off.
 	NoDashboard = "off"
 
-	minTokenLength  = 16
-	defaultMinShift = 2
+	minTokenLength = 16
 )
 
 // Dashboard is the web page.
 type Dashboard struct {
+	// Listen is `host:port`, or `off`. The default is `127.0.0.1:8377`, or a free port if that is taken. The flag is --listen.
 	Listen string `yaml:"listen"`
-	// Token is needed for any address but loopback.
+	// Token is what visitors sign in with, of at least 16 characters. Any address but loopback is refused without one.
 	Token Secret `yaml:"token"`
-	// URL is where people reach it, for the links in alerts.
+	// URL is where people reach it, for the links in alerts. The default is the address that it listens on.
 	URL string `yaml:"url"`
 }
 
@@ -49,30 +48,4 @@ func (d *Dashboard) validate() error {
 		return errors.New("dashboard.url must start with http:// or https://")
 	}
 	return nil
-}
-
-// Alerts are always stored, and sent if there is a webhook.
-type Alerts struct {
-	Webhook Secret `yaml:"webhook"`
-	// Format is json or slack. If it is empty, the webhook's host decides.
-	Format string `yaml:"format"`
-	// MinShift is the smallest change of the counted net stance, in points, that is worth an alert.
-	MinShift float64 `yaml:"min_shift"`
-}
-
-func (a *Alerts) validate() error {
-	switch {
-	case a.Webhook != "" && !isWebAddress(string(a.Webhook)):
-		return errors.New("alerts.webhook must be an address that starts with http:// or https://")
-	case !slices.Contains([]string{"", "json", "slack"}, strings.ToLower(a.Format)):
-		return fmt.Errorf("there is no alerts.format %q; choose json or slack", a.Format)
-	case !(a.MinShift >= 0 && a.MinShift <= 200):
-		return fmt.Errorf("alerts.min_shift is %v; give points from 0 to 200", a.MinShift)
-	}
-	return nil
-}
-
-func isWebAddress(address string) bool {
-	parsed, err := url.Parse(address)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }

@@ -1,16 +1,10 @@
 package config
 
 import (
-	"cmp"
-	"encoding"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml/ast"
 )
 
@@ -86,7 +80,7 @@ func (d *decoder) decodeSection(node *ast.MappingNode, into reflect.Value, path 
 		full := strings.TrimPrefix(path+"."+key, ".")
 		value, known := keys[key]
 		if !known {
-			return fmt.Errorf("line %d: unknown key %.60q; did you mean %q?", token.Position.Line, full, nearest(key, dottedKeys(keys)))
+			return fmt.Errorf("line %d: unknown key %.60q; did you mean %q?", token.Position.Line, full, nearest(key, pathsOf(into)))
 		}
 		if seen[key] {
 			return fmt.Errorf("line %d: %s is set twice", token.Position.Line, full)
@@ -95,96 +89,6 @@ func (d *decoder) decodeSection(node *ast.MappingNode, into reflect.Value, path 
 		if err := d.decode(entry.Value, value, full); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func isSection(value reflect.Value) bool {
-	_, parsesItself := value.Addr().Interface().(encoding.TextUnmarshaler)
-	return value.Kind() == reflect.Struct && !parsesItself
-}
-
-// mainValue is what a section's shorthand sets: its first key.
-func mainValue(value reflect.Value) reflect.Value {
-	if isSection(value) {
-		return value.Field(0)
-	}
-	return value
-}
-
-func keysOf(section reflect.Value) map[string]reflect.Value {
-	keys := map[string]reflect.Value{}
-	for i := range section.NumField() {
-		tag := section.Type().Field(i).Tag
-		if key, _, _ := strings.Cut(cmp.Or(tag.Get("yaml"), tag.Get("json")), ","); key != "-" {
-			keys[key] = section.Field(i)
-		}
-	}
-	return keys
-}
-
-func dottedKeys(keys map[string]reflect.Value) []string {
-	all := slices.Sorted(maps.Keys(keys))
-	for _, key := range all {
-		if isSection(keys[key]) {
-			for _, inner := range slices.Sorted(maps.Keys(keysOf(keys[key]))) {
-				all = append(all, key+"."+inner)
-			}
-		}
-	}
-	return all
-}
-
-func nearest(word string, candidates []string) string {
-	word = fmt.Sprintf("%.100s", word)
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
-	})
-}
-
-var booleans = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
-
-func assign(value reflect.Value, text string) error {
-	value = mainValue(value)
-	if parser, ok := value.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		return parser.UnmarshalText([]byte(text))
-	}
-	text = strings.TrimSpace(text)
-	switch value.Kind() {
-	case reflect.Pointer:
-		value.Set(reflect.New(value.Type().Elem()))
-		return assign(value.Elem(), text)
-	case reflect.Bool:
-		truth, known := booleans[strings.ToLower(text)]
-		if !known {
-			return fmt.Errorf("%q is neither true nor false", text)
-		}
-		value.SetBool(truth)
-	case reflect.Int:
-		number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
-		if err != nil {
-			return fmt.Errorf("%q is not a whole number", text)
-		}
-		value.SetInt(int64(number))
-	case reflect.Float64:
-		number, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return fmt.Errorf("%q is not a number; write it like 0.5", text)
-		}
-		value.SetFloat(number)
-	case reflect.Slice:
-		items := []string{text}
-		if value.Type().Elem().Kind() == reflect.String {
-			items = strings.Split(text, ",")
-		}
-		value.Set(reflect.MakeSlice(value.Type(), len(items), len(items)))
-		for i, item := range items {
-			if err := assign(value.Index(i), item); err != nil {
-				return err
-			}
-		}
-	default:
-		value.SetString(text)
 	}
 	return nil
 }

@@ -25,20 +25,23 @@ const (
 
 // Files configures the file sources. Its zero value holds the defaults.
 type Files struct {
-	// Paths are files or corpus folders; "-" is standard input.
+	// Paths are files or ConvoKit folders; `-` is standard input. The flag is --file.
 	Paths []string `yaml:"paths"`
-	// Source names the one collection that all the files belong to.
-	Source      string   `yaml:"source"`
+	// Source names the one collection that all the files belong to. The flag is --source.
+	Source string `yaml:"source"`
+	// Communities are the only ones to read; `r/Cars` and `cars` are the same. The flag is --community.
 	Communities []string `yaml:"communities"`
-	// Since is inclusive and Until is exclusive.
+	// Since leaves out what was created earlier. The flag is --since.
 	Since Moment `yaml:"since"`
+	// Until leaves out what was created then or later. The flag is --until.
 	Until Moment `yaml:"until"`
-	// DateOrder says how to read 01/02/2024. Unset, each file's other dates settle it.
+	// DateOrder is `dmy` or `mdy`, for a date such as 01/02/2024. Unset, each file's other dates settle it. The flag is
+	// --date-order.
 	DateOrder string `yaml:"date_order"`
-	// HTMLEntities says whether "&gt;" becomes ">". Unset, it does so in Reddit's archives only.
+	// HTMLEntities is `decode` or `keep`, for `&gt;`, `&lt;` and `&amp;`. Unset, they are decoded in Reddit's archives only.
 	HTMLEntities string `yaml:"html_entities"`
-	// MaxLinkedComments bounds the ids held in memory to find the threads of rows
-	// without a thread_id. 0 means DefaultMaxLinkedComments.
+	// MaxLinkedComments bounds the comments, stored ones included, among which the threads of rows without a `thread_id` are found.
+	// Each takes about 1 KB of memory. The default is 2,000,000.
 	MaxLinkedComments int `yaml:"max_linked_comments"`
 }
 

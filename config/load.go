@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -22,13 +21,6 @@ import (
 )
 
 const (
-	envPrefix = "STANCESTREAM_"
-	// PathVariable names the config file, as --config does.
-	PathVariable = envPrefix + "CONFIG"
-
-	// fileSuffix, after a secret's variable, names a file that holds it.
-	fileSuffix = "_FILE"
-
 	maxFileBytes = 1 << 20
 	maxBrackets  = 20_000
 )
@@ -51,22 +43,25 @@ func Load(path string, environ []string) (Config, error) {
 			target.Examples[i].Stance = stancestream.Stance(strings.ToLower(string(example.Stance)))
 		}
 	}
-	for _, path := range append([]*string{&config.DataDir, &config.CacheDir, &config.Detector.Prompts, &config.Detector.Correction, &config.Detector.Folder}, pointers(config.Files.Paths)...) {
-		// No shell has expanded these.
-		if rest, ok := strings.CutPrefix(*path, "~/"); ok {
-			home, homeErr := os.UserHomeDir()
-			*path, err = filepath.Join(home, rest), errors.Join(err, homeErr)
-		}
-	}
-	return config, err
+	return config, errors.Join(err, config.expandHome())
 }
 
-func pointers(values []string) []*string {
-	var all []*string
-	for i := range values {
-		all = append(all, &values[i])
+// expandHome does for the paths what no shell has done.
+func (c *Config) expandHome() error {
+	paths := []*string{&c.DataDir, &c.CacheDir, &c.Detector.Prompts, &c.Detector.Correction, &c.Detector.Folder}
+	for i := range c.Files.Paths {
+		paths = append(paths, &c.Files.Paths[i])
 	}
-	return all
+	for _, path := range paths {
+		if rest, ok := strings.CutPrefix(*path, "~/"); ok {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return err
+			}
+			*path = filepath.Join(home, rest)
+		}
+	}
+	return nil
 }
 
 func (c *Config) readFile(path string) error {
@@ -109,38 +104,4 @@ func (c *Config) Parse(text string) error {
 		return errors.New("it must be lines of the form key: value")
 	}
 	return (&decoder{anchors: map[string]ast.Node{}}).decode(documents[0].Body, reflect.ValueOf(c).Elem(), "")
-}
-
-func (c *Config) readEnvironment(environ []string) error {
-	variables := map[string]reflect.Value{}
-	for key, value := range keysOf(reflect.ValueOf(c).Elem()) {
-		variables[envPrefix+strings.ToUpper(key)] = value
-		if isSection(value) {
-			for inner, innerValue := range keysOf(value) {
-				variables[envPrefix+strings.ToUpper(key+"_"+inner)] = innerValue
-			}
-		}
-	}
-	for _, entry := range slices.Sorted(slices.Values(environ)) {
-		name, text, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, envPrefix) || name == PathVariable || text == "" {
-			continue
-		}
-		value, known := variables[name]
-		if secret, inFile := variables[strings.TrimSuffix(name, fileSuffix)]; !known && inFile && mainValue(secret).Type() == reflect.TypeFor[Secret]() {
-			content, err := os.ReadFile(text)
-			if err != nil {
-				// The value may be the secret itself, put in the wrong variable.
-				return fmt.Errorf("%s does not name a file that can be read: %w", name, errors.Unwrap(err))
-			}
-			value, known, text = secret, true, strings.TrimPrefix(string(content), "\ufeff")
-		}
-		if !known {
-			return fmt.Errorf("unknown variable %s; did you mean %s?", name, nearest(name, slices.Sorted(maps.Keys(variables))))
-		}
-		if err := assign(value, text); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
 }

@@ -11,31 +11,38 @@ const MaxRedditRequestsPerMinute = 100
 
 // Reddit configures the live Reddit source.
 type Reddit struct {
-	// Subreddits lists names, with or without "r/", or their addresses.
+	// Subreddits lists names such as `cars` or `r/cars`, or their addresses. The flag is --reddit.
 	Subreddits []string `yaml:"subreddits"`
-	// Threads lists addresses of single threads, which are kept up to date.
+	// Threads lists single threads to keep up to date, each by its address, a `redd.it` link or a `t3_` name. The flag is
+	// --reddit-thread.
 	Threads []string `yaml:"threads"`
-	// Searches lists queries; the posts that they find are read with their comments.
+	// Searches lists queries over all posts, in Reddit's search syntax. What they find is read with its comments. The flag is
+	// --reddit-search.
 	Searches []string `yaml:"searches"`
-	// Since is how far back subreddits and searches are read.
+	// Since is how far back subreddits and searches are read. The default is the newest 100 items of each listing. The flag is
+	// --since.
 	Since Moment `yaml:"since"`
 
-	ClientID     string `yaml:"client_id"`
+	// ClientID is the id of an app that Reddit has approved.
+	ClientID string `yaml:"client_id"`
+	// ClientSecret is that app's secret.
 	ClientSecret Secret `yaml:"client_secret"`
-	// Username is the account that owns the client id. Reddit wants it in the User-Agent.
+	// Username is the app's owner, for the User-Agent. Reddit throttles clients that give none.
 	Username string `yaml:"username"`
-	APIURL   string `yaml:"api_url"`
+	// APIURL is the Data API's address.
+	APIURL string `yaml:"api_url"`
+	// TokenURL is where the app logs in.
 	TokenURL string `yaml:"token_url"`
 
-	// RequestsPerMinute is the whole budget. Lower it when other programs share the client id.
+	// RequestsPerMinute is the whole budget, at most 100. Programs that share a client id must divide that between them.
 	RequestsPerMinute int `yaml:"requests_per_minute"`
-	// PollInterval is the wait between polls of a busy listing, and
-	// MaxPollInterval that of a quiet one. It is raised to PollInterval if lower.
-	PollInterval    Duration `yaml:"poll_interval"`
+	// PollInterval is the wait between polls of a busy listing.
+	PollInterval Duration `yaml:"poll_interval"`
+	// MaxPollInterval is the wait between polls of a quiet one, and never below `poll_interval`.
 	MaxPollInterval Duration `yaml:"max_poll_interval"`
 	// TextRetention is how long text is kept after a read last confirmed it.
 	TextRetention Duration `yaml:"text_retention"`
-	// ConfirmFor is how long a target's threads are re-read after their last selected comment.
+	// ConfirmFor is how long a target's thread is re-read after its last selected comment.
 	ConfirmFor Duration `yaml:"confirm_for"`
 }
 

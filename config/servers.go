@@ -20,18 +20,28 @@ const (
 
 // Kafka is embedded unless it has brokers.
 type Kafka struct {
+	// Brokers is a list of `host:port`. The default is the embedded broker. The flag is --kafka.
 	Brokers []string `yaml:"brokers"`
-	// Partitions and Retention apply when the topic is created. 0 partitions picks a default.
-	Partitions int      `yaml:"partitions"`
-	Retention  Duration `yaml:"retention"`
+	// Partitions is the most workers that can share the topic. It applies when the topic is created. The default is 16; embedded,
+	// 4.
+	Partitions int `yaml:"partitions"`
+	// Retention is how long an event can wait for a worker to store it. It applies when the topic is created.
+	Retention Duration `yaml:"retention"`
 
-	// TLS, if nil, is on whenever there is a login or a certificate, so that no password travels in the clear by default.
-	TLS      *bool  `yaml:"tls"`
-	CAFile   string `yaml:"ca_file"`
+	// TLS encrypts the connection. Unset, it is on whenever there is a login or a certificate, so that no password travels in the
+	// clear.
+	TLS *bool `yaml:"tls"`
+	// CAFile holds the authorities to trust in place of the system's, as PEM.
+	CAFile string `yaml:"ca_file"`
+	// CertFile holds a client certificate, as PEM.
 	CertFile string `yaml:"cert_file"`
-	KeyFile  string `yaml:"key_file"`
-	SASL     string `yaml:"sasl"`
+	// KeyFile holds that certificate's key.
+	KeyFile string `yaml:"key_file"`
+	// SASL is the way to log in: `plain`, `scram-sha-256` or `scram-sha-512`.
+	SASL string `yaml:"sasl"`
+	// Username is the name to log in with.
 	Username string `yaml:"username"`
+	// Password goes with that name.
 	Password Secret `yaml:"password"`
 }
 
@@ -62,12 +72,18 @@ func (k *Kafka) validate() error {
 
 // ClickHouse is embedded unless it has a DSN.
 type ClickHouse struct {
+	// DSN starts with `http://`, `https://`, or `clickhouse://` for the native protocol, which takes `?secure=true` for TLS. `sql`
+	// and exports need HTTP. The namespace replaces its database. The default is the embedded engine.
+	// The flag is --clickhouse.
 	DSN Secret `yaml:"dsn"`
-	// Password, if set, replaces the DSN's, and needs no percent-encoding.
+	// Password replaces the DSN's, and needs no percent-encoding.
 	Password Secret `yaml:"password"`
-	CAFile   string `yaml:"ca_file"`
+	// CAFile holds the authorities to trust in place of the system's, as PEM.
+	CAFile string `yaml:"ca_file"`
+	// CertFile holds a client certificate, as PEM.
 	CertFile string `yaml:"cert_file"`
-	KeyFile  string `yaml:"key_file"`
+	// KeyFile holds that certificate's key.
+	KeyFile string `yaml:"key_file"`
 }
 
 // TLSConfig is nil if the DSN says all there is to say.
@@ -76,6 +92,40 @@ func (c *ClickHouse) TLSConfig() (*tls.Config, error) {
 		return nil, nil
 	}
 	return readTLS("clickhouse", c.CAFile, c.CertFile, c.KeyFile)
+}
+
+// Model is embedded unless it has a URL.
+type Model struct {
+	// Name is one of the server's models. For the embedded server it is `owner/name` on Hugging Face, or an Ollama name such as
+	// `qwen3:4b`. The default is the server's only model; embedded, `HuggingFaceTB/SmolLM2-1.7B-Instruct`. The flag is --model.
+	Name string `yaml:"name"`
+	// URL is an OpenAI-compatible server with logprobs, such as `http://gpu:8000/v1`. The default is the embedded model.
+	// The flag is --model-url.
+	URL string `yaml:"url"`
+	// APIKey is sent to that server.
+	APIKey Secret `yaml:"api_key"`
+	// Concurrency is how many comments each worker has with the model at once, up to 4,096. The default is 32; embedded, 1. The
+	// flag is --concurrency.
+	Concurrency int `yaml:"concurrency"`
+	// ContextTokens is what prompts are shortened to fit, at least 2,048. The embedded model allows no more than the default.
+	ContextTokens int `yaml:"context_tokens"`
+	// Timeout is the longest wait for one call.
+	Timeout Duration `yaml:"timeout"`
+	// DailyTokens pauses judging until midnight UTC once the namespace's workers have used this many prompt and generated tokens in
+	// a day. The default is no limit. The flag is --daily-tokens.
+	DailyTokens int `yaml:"daily_tokens"`
+}
+
+func (m *Model) validate() error {
+	switch {
+	case m.Concurrency < 0 || m.Concurrency > maxConcurrency:
+		return fmt.Errorf("model.concurrency is %d; give 1 to %d", m.Concurrency, maxConcurrency)
+	case m.DailyTokens < 0:
+		return fmt.Errorf("model.daily_tokens is %d; give a positive number, or 0 for no limit", m.DailyTokens)
+	case m.ContextTokens < minContextTokens:
+		return fmt.Errorf("model.context_tokens is %d; the prompts need at least %d", m.ContextTokens, minContextTokens)
+	}
+	return nil
 }
 
 func readTLS(section, caFile, certFile, keyFile string) (*tls.Config, error) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -87,3 +88,10 @@ func (m *Moment) UnmarshalText(text []byte) error {
 }
 
 var numericDate = regexp.MustCompile(`^(\d\d?)[./-](\d\d?)[./-](\d{4})`)
+
+func isAddress(address string, schemes ...string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Hostname() != "" && slices.Contains(schemes, parsed.Scheme)
+}
+
+func isWebAddress(address string) bool { return isAddress(address, "http", "https") }
