@@ -39,8 +39,12 @@ type Client struct {
 	options Options
 	// address is safe to print.
 	address string
+	base    *url.URL
 	api     *openai.Client
-	dialect dialect
+	// direct, if set, takes the choices. It follows no redirect, so the probe must have met none.
+	direct     *direct
+	redirected atomic.Bool
+	dialect    dialect
 	// canary is a request that the server has answered before.
 	canary Request
 	// tokensPerByte is the canary's, as the server counted it.
@@ -72,8 +76,10 @@ func NewClient(options Options) (*Client, error) {
 	}
 	settings := openai.DefaultConfig(options.APIKey)
 	settings.BaseURL = base.String()
-	settings.HTTPClient = greedy{&http.Client{Transport: transport, Timeout: options.Timeout}}
-	return &Client{options: options, address: base.Scheme + "://" + base.Host + base.Path, api: openai.NewClientWithConfig(settings)}, nil
+	c := &Client{options: options, address: base.Scheme + "://" + base.Host + base.Path, base: base}
+	settings.HTTPClient = greedy{&http.Client{Transport: transport, Timeout: options.Timeout}, &c.redirected}
+	c.api = openai.NewClientWithConfig(settings)
+	return c, nil
 }
 
 // Name is the model's name on the server.
@@ -82,9 +88,15 @@ func (c *Client) Name() string { return c.options.Model }
 // Paused reports whether the server is being waited for.
 func (c *Client) Paused() bool { return c.paused.Load() }
 
-// greedy writes the temperature of 0 that go-openai leaves out. Nearly 0 would
+// withTemperature adds the 0 that go-openai leaves out of a request. Nearly 0 would
 // not do: some servers scale logprobs by it.
-type greedy struct{ client *http.Client }
+func withTemperature(body []byte) []byte { return append([]byte(`{"temperature":0,`), body[1:]...) }
+
+// greedy is go-openai's HTTP client.
+type greedy struct {
+	client     *http.Client
+	redirected *atomic.Bool
+}
 
 func (g greedy) Do(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodPost {
@@ -92,29 +104,36 @@ func (g greedy) Do(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		body = append([]byte(`{"temperature":0,`), body[1:]...)
+		body = withTemperature(body)
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		request.Body, _ = request.GetBody()
 		request.ContentLength = int64(len(body))
 	}
-	return g.client.Do(request)
+	response, err := g.client.Do(request)
+	if err == nil && response.Request.Response != nil {
+		g.redirected.Store(true)
+	}
+	return response, err
 }
 
 // exchange is the outcome of one HTTP call.
 type exchange struct {
-	choice openai.ChatCompletionChoice
-	header http.Header
-	usage  stancestream.Usage
+	text string
+	// top holds the candidates for the first token.
+	top        []candidate
+	thinks     bool
+	retryAfter string
+	usage      stancestream.Usage
 }
 
 var errNoChoices = errors.New("the server returned no answer")
 
-func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
+func (c *Client) body(request Request) openai.ChatCompletionRequest {
 	body := openai.ChatCompletionRequest{
 		Model:              c.options.Model,
 		ChatTemplateKwargs: c.dialect.templateArguments, ReasoningEffort: c.dialect.reasoningEffort,
 	}
-	for _, message := range request.Messages {
+	for _, message := range request.Conversation() {
 		body.Messages = append(body.Messages, openai.ChatCompletionMessage{Role: message.Role, Content: message.Content})
 	}
 	if request.Labels != nil {
@@ -132,32 +151,49 @@ func (c *Client) call(ctx context.Context, request Request) (exchange, error) {
 			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: request.SchemaName, Schema: request.Schema, Strict: true},
 		}
 	}
+	return body
+}
+
+func (c *Client) call(ctx context.Context, request Request) (result exchange, err error) {
 	started := time.Now()
-	response, err := c.api.CreateChatCompletion(ctx, body)
-	result := exchange{header: response.Header()}
+	if c.direct != nil && request.Labels != nil {
+		result, err = c.direct.call(ctx, request)
+	} else {
+		result, err = c.complete(ctx, request)
+	}
+	result.usage.ModelTime = time.Since(started)
+	return result, err
+}
+
+func (c *Client) complete(ctx context.Context, request Request) (exchange, error) {
+	response, err := c.api.CreateChatCompletion(ctx, c.body(request))
 	if err != nil {
-		return result, err
+		return exchange{retryAfter: response.Header().Get(retryAfterHeader)}, err
 	}
-	result.usage = stancestream.Usage{
-		Calls: 1, ModelTime: time.Since(started),
-		PromptTokens: uint64(max(response.Usage.PromptTokens, 0)), CompletionTokens: uint64(max(response.Usage.CompletionTokens, 0)),
-	}
+	result := exchange{usage: usageOf(response.Usage.PromptTokens, response.Usage.CompletionTokens)}
 	if len(response.Choices) == 0 {
 		return result, errNoChoices
 	}
-	result.choice = response.Choices[0]
+	choice := response.Choices[0]
+	if result.text, result.thinks = choice.Message.Content, thinks(choice); choice.LogProbs != nil && len(choice.LogProbs.Content) > 0 {
+		for _, top := range choice.LogProbs.Content[0].TopLogProbs {
+			result.top = append(result.top, candidate{top.Token, top.LogProb})
+		}
+	}
 	return result, nil
 }
 
-func (e exchange) reply(labels []string) (Reply, error) {
-	reply := Reply{Usage: e.usage}
+func usageOf(promptTokens, completionTokens int) stancestream.Usage {
+	return stancestream.Usage{Calls: 1, PromptTokens: uint64(max(promptTokens, 0)), CompletionTokens: uint64(max(completionTokens, 0))}
+}
+
+func (e *exchange) reply(labels []string) (Reply, error) {
 	if labels == nil {
-		reply.Text = e.choice.Message.Content
-		return reply, nil
+		return Reply{Usage: e.usage, Text: e.text}, nil
 	}
-	top, err := alternatives(e.choice)
-	reply.Probabilities, reply.LabelMass = weigh(top, labels)
-	return reply, err
+	reply := Reply{Usage: e.usage}
+	reply.Probabilities, reply.LabelMass = weigh(e.top, labels)
+	return reply, checkCandidates(e.top)
 }
 
 // status returns the HTTP status behind err, or 0.

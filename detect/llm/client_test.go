@@ -22,7 +22,7 @@ func question(text string) llm.Request {
 	return llm.Request{Messages: []llm.Message{{Role: "user", Content: text + "\nfavor, against or none?"}}, Labels: []string{"favor", "against", "none"}}
 }
 
-func probe(t *testing.T, url, model string) (*llm.Client, error) {
+func probe(t testing.TB, url, model string) (*llm.Client, error) {
 	t.Helper()
 	client, err := llm.NewClient(llm.Options{URL: url, Model: model, APIKey: "hunter2", Concurrency: 4, Timeout: time.Minute, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-
-	openai "github.com/sashabaranov/go-openai"
 )
 
 // MinLabelMass is the least probability on the labels at which a choice is an answer and not prose.
@@ -22,40 +20,49 @@ var (
 )
 
 func checkLabels(labels []string) error {
-	firstLetters := map[byte]string{}
-	for _, label := range labels {
-		if other, taken := firstLetters[label[0]]; taken {
-			return fmt.Errorf("the labels %q and %q start alike, so one token cannot tell them apart", other, label)
+	for i, label := range labels {
+		for _, other := range labels[:i] {
+			if other[0] == label[0] {
+				return fmt.Errorf("the labels %q and %q start alike, so one token cannot tell them apart", other, label)
+			}
 		}
-		firstLetters[label[0]] = label
 	}
 	return nil
 }
 
-// alternatives returns the candidates for the first generated token.
-func alternatives(choice openai.ChatCompletionChoice) ([]openai.TopLogProbs, error) {
-	if choice.LogProbs == nil || len(choice.LogProbs.Content) == 0 || len(choice.LogProbs.Content[0].TopLogProbs) == 0 {
-		return nil, errNoLogprobs
+// candidate is one that the model considered for its first token.
+type candidate struct {
+	Token   string  `json:"token"`
+	LogProb float64 `json:"logprob"`
+}
+
+func checkCandidates(top []candidate) error {
+	if len(top) == 0 {
+		return errNoLogprobs
 	}
-	top := choice.LogProbs.Content[0].TopLogProbs
 	total := 0.0
 	for _, candidate := range top {
 		total += math.Exp(candidate.LogProb)
 	}
 	if total > maxTotalMass || len(top) == 1 && top[0].LogProb == 0 {
-		return nil, errBadLogprobs
+		return errBadLogprobs
 	}
-	return top, nil
+	return nil
+}
+
+// isPadding includes the marks that vocabularies have for a space.
+func isPadding(r rune) bool {
+	return r == ' ' || r == '\t' || r == '\n' || r == '"' || r == '\'' || r == '.' || r == 'Ġ' || r == '▁'
 }
 
 // weigh sums each label's spellings. A vocabulary may split a label, so a token
 // that only starts one counts for it too.
-func weigh(top []openai.TopLogProbs, labels []string) (probabilities []float64, mass float64) {
+func weigh(top []candidate, labels []string) (probabilities []float64, mass float64) {
 	probabilities = make([]float64, len(labels))
 	for _, candidate := range top {
-		token := strings.ToLower(strings.Trim(candidate.Token, " \t\n\"'.Ġ▁"))
+		token := strings.TrimFunc(candidate.Token, isPadding)
 		for i, label := range labels {
-			if token != "" && strings.HasPrefix(label, token) {
+			if token != "" && len(token) <= len(label) && strings.EqualFold(label[:len(token)], token) {
 				share := math.Exp(candidate.LogProb)
 				probabilities[i] += share
 				mass += share

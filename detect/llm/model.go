@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/stancestream/stancestream"
 )
@@ -15,12 +16,34 @@ var ErrOverflow = errors.New("the prompt does not fit the model's context")
 
 // Message is one chat turn.
 type Message struct {
-	Role    string
-	Content string
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// Start is the messages that many requests begin with, measured, hashed and encoded once. The zero value is none.
+type Start struct {
+	messages []Message
+	bytes    int
+	digest   requestKey
+	// encoded is JSON array elements, each with its comma.
+	encoded []byte
+}
+
+// NewStart keeps the messages.
+func NewStart(messages []Message) Start {
+	all := Request{Messages: messages}
+	start := Start{messages: messages, bytes: all.bytes(), digest: all.key()}
+	for _, message := range messages {
+		encoded, _ := json.Marshal(message) // Strings always encode.
+		start.encoded = append(append(start.encoded, encoded...), ',')
+	}
+	return start
 }
 
 // Request asks for a choice among Labels or, without them, for generated text.
 type Request struct {
+	Start Start
+	// Messages follow the Start, and are at least one.
 	Messages []Message
 	// Labels are lower-case ASCII words that start with different letters.
 	Labels []string
@@ -31,7 +54,11 @@ type Request struct {
 	Schema     json.RawMessage
 }
 
-func (r Request) bytes() (total int) {
+// Conversation returns all the messages.
+func (r *Request) Conversation() []Message { return slices.Concat(r.Start.messages, r.Messages) }
+
+func (r *Request) bytes() int {
+	total := r.Start.bytes
 	for _, message := range r.Messages {
 		total += len(message.Content)
 	}

@@ -43,7 +43,9 @@ func (c *Client) Probe(ctx context.Context, ambiguous Request) error {
 		}
 		return fmt.Errorf("the model server at %s cannot be used: %w", c.address, err)
 	}
-	c.canary = ambiguous
+	if c.canary = ambiguous; !c.redirected.Load() {
+		c.direct = newDirect(c.base, &c.options, c.body(Request{Labels: ambiguous.Labels}))
+	}
 	return nil
 }
 
@@ -64,7 +66,7 @@ func (c *Client) probe(ctx context.Context, ambiguous Request) error {
 			return result, err
 		}, backoff.WithMaxElapsedTime(probePatience))
 		switch {
-		case err == nil && !thinks(result.choice):
+		case err == nil && !result.thinks:
 			c.tokensPerByte = float64(result.usage.PromptTokens) / float64(ambiguous.bytes())
 			return usable(result, ambiguous.Labels)
 		case err == nil:
@@ -105,11 +107,11 @@ func thinks(choice openai.ChatCompletionChoice) bool {
 
 func usable(result exchange, labels []string) error {
 	const advice = "TamGraph needs top_logprobs, as vLLM, SGLang, llama-server and a recent Ollama give them"
-	top, err := alternatives(result.choice)
-	if err != nil {
+	top := result.top
+	if err := checkCandidates(top); err != nil {
 		return fmt.Errorf("%w; %s", err, advice)
 	}
-	if !slices.ContainsFunc(top, func(t openai.TopLogProbs) bool { return t.LogProb < 0 && math.Exp(t.LogProb) > 0 }) {
+	if !slices.ContainsFunc(top, func(t candidate) bool { return t.LogProb < 0 && math.Exp(t.LogProb) > 0 }) {
 		return errors.New("it reports certainty for an ambiguous comment, so its logprobs come from after sampling; upgrade the server")
 	}
 	if _, mass := weigh(top, labels); mass < MinLabelMass {

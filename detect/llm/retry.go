@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	firstRetryDelay = 50 * time.Millisecond
-	maxRetryDelay   = 15 * time.Second
-	maxRetryAfter   = 5 * time.Minute
+	firstRetryDelay  = 50 * time.Millisecond
+	maxRetryDelay    = 15 * time.Second
+	retryAfterHeader = "Retry-After"
+	maxRetryAfter    = 5 * time.Minute
 
 	// A request is given up once it has failed this often just after the server
 	// answered the canary. A 4xx is unlikely to be bad luck, so it gets fewer.
@@ -44,7 +45,7 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	delays := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, MaxInterval: maxRetryDelay, Multiplier: 2, RandomizationFactor: 0.5}
 	strikes, serverWorks := 0, false
 	for failures := 0; ; failures++ {
-		reply, header, err := c.attempt(ctx, request)
+		reply, retryAfter, err := c.attempt(ctx, request)
 		switch {
 		case err == nil:
 			if c.paused.Load() && c.paused.Swap(false) {
@@ -66,7 +67,7 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 			c.options.Log.Warn("Judging is paused until the model server answers; nothing is lost", "server", c.address, "cause", brief(err))
 		}
 		select {
-		case <-time.After(max(delays.NextBackOff(), retryAfter(header))):
+		case <-time.After(max(delays.NextBackOff(), retryAfter)):
 		case <-ctx.Done():
 			return Reply{}, ctx.Err()
 		}
@@ -77,17 +78,17 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, request Request) (Reply, http.Header, error) {
+func (c *Client) attempt(ctx context.Context, request Request) (Reply, time.Duration, error) {
 	result, err := c.call(ctx, request)
 	if err != nil {
-		return Reply{}, result.header, err
+		return Reply{}, result.wait(), err
 	}
 	// Ollama cuts an overlong prompt and answers all the same; only its count of tokens shows it.
 	if counted := float64(result.usage.PromptTokens); counted >= smallestContext && counted < cutShare*c.tokensPerByte*float64(request.bytes()) {
-		return Reply{}, result.header, ErrOverflow
+		return Reply{}, 0, ErrOverflow
 	}
 	reply, err := result.reply(request.Labels)
-	return reply, result.header, err
+	return reply, 0, err
 }
 
 func allowedStrikes(err error) int {
@@ -109,7 +110,7 @@ func overflowed(err error) bool {
 		slices.ContainsFunc(overflowPhrases, func(phrase string) bool { return strings.Contains(strings.ToLower(text), phrase) })
 }
 
-func retryAfter(header http.Header) time.Duration {
-	seconds, _ := strconv.Atoi(header.Get("Retry-After")) // Absent is 0.
+func (e *exchange) wait() time.Duration {
+	seconds, _ := strconv.Atoi(e.retryAfter) // Absent is 0.
 	return min(time.Duration(seconds)*time.Second, maxRetryAfter)
 }

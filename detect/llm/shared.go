@@ -3,8 +3,6 @@ package llm
 import (
 	"context"
 	"crypto/sha256"
-	"io"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +12,7 @@ import (
 )
 
 const (
-	sharedReplies = 100_000
+	sharedReplies = 30_000
 	// textLifetime bounds how long text generated from a deleted comment stays in memory.
 	textLifetime = 10 * time.Minute
 	// A choice is only numbers.
@@ -22,6 +20,17 @@ const (
 )
 
 type requestKey [sha256.Size]byte
+
+func (r *Request) key() requestKey {
+	input := append(make([]byte, 0, 1024), r.Start.digest[:]...)
+	for _, message := range r.Messages {
+		input = append(append(append(append(input, message.Role...), 0), message.Content...), 0)
+	}
+	for _, label := range r.Labels {
+		input = append(append(input, label...), 0)
+	}
+	return sha256.Sum256(append(input, r.SchemaName...))
+}
 
 type shared struct {
 	model       Model
@@ -51,14 +60,8 @@ func newShared(model Model, chargeAgain bool, hits *atomic.Uint64) Model {
 }
 
 func (s *shared) Ask(ctx context.Context, request Request) (Reply, error) {
-	digest := sha256.New()
-	for _, message := range request.Messages {
-		_, _ = io.WriteString(digest, message.Role+"\x00"+message.Content+"\x00")
-	}
-	_, _ = io.WriteString(digest, request.SchemaName+strings.Join(request.Labels, " "))
-
 	var charged stancestream.Usage
-	reply, err := s.replies.Get(ctx, requestKey(digest.Sum(nil)), otter.LoaderFunc[requestKey, Reply](func(ctx context.Context, _ requestKey) (Reply, error) {
+	reply, err := s.replies.Get(ctx, request.key(), otter.LoaderFunc[requestKey, Reply](func(ctx context.Context, _ requestKey) (Reply, error) {
 		reply, err := s.model.Ask(ctx, request)
 		charged = reply.Usage
 		return reply, err

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect"
@@ -40,12 +41,8 @@ var stanceLabels = []string{string(stancestream.Favor), string(stancestream.Agai
 
 // Data is what a template can use. Its text must have been through Clean.
 type Data struct {
-	// The Asker fills in these five.
-	Topic          string
-	Description    string
-	Examples       bool
-	TargetExamples []stancestream.Example
-	CommentFirst   bool
+	// The Asker fills this in.
+	*Frame
 
 	// Earlier runs from the oldest turn down.
 	Earlier []Turn
@@ -76,6 +73,9 @@ type Setup struct {
 	// Examples puts the general examples, and the target's own, in the prompts.
 	Examples      bool
 	ContextTokens int
+
+	// frames maps a frameKey to its *Frame.
+	frames sync.Map
 }
 
 // Identity is that of a method which uses the named templates on this setup.
@@ -105,11 +105,11 @@ func (a *Asker) Ask(ctx context.Context, template string, data Data, request llm
 	commentTokens, turnTokens := a.ContextTokens/commentShare, a.ContextTokens/turnShare
 	for commentTokens >= minCommentTokens {
 		clipped := data.clip(commentTokens, turnTokens)
-		var err error
-		if request.Messages, err = a.render(template, clipped); err != nil {
+		tokens, err := a.Render(template, clipped, &request)
+		if err != nil {
 			return Answer{}, err
 		}
-		if Tokens(request.Messages)+request.MaxTokens < a.ContextTokens {
+		if tokens+request.MaxTokens < a.ContextTokens {
 			reply, err := a.Model.Ask(ctx, request)
 			a.Usage.Add(reply.Usage)
 			if !errors.Is(err, llm.ErrOverflow) {
@@ -140,30 +140,19 @@ func (a *Asker) Stance(ctx context.Context, template string, data Data) (Answer,
 // ProbeRequest is a stance question with no clear answer, for llm.Client.Probe.
 // It also tries every template, so that a mistake in one stops the start and not each comment.
 func (s *Setup) ProbeRequest() (llm.Request, error) {
-	asker := Asker{Setup: s, Target: &stancestream.Target{Name: "the new timetable"}}
-	full := Data{
-		Earlier: []Turn{{Propositions: []string{""}, Relation: ".", Summary: "."}, {}}, Propositions: []string{""}, Relations: []stancestream.Relation{{}},
-		Examples: true, TargetExamples: []stancestream.Example{{}}, Description: ".", Reasoned: true,
-	}
+	target := &stancestream.Target{Name: "the new timetable", Description: ".", Examples: []stancestream.Example{{}}}
+	full := Data{Earlier: []Turn{{Propositions: []string{""}, Relation: ".", Summary: "."}, {}}, Propositions: []string{""}, Relations: []stancestream.Relation{{}}, Reasoned: true}
+	asker, request := Asker{Setup: &Setup{Templates: s.Templates, Examples: true}, Target: target}, llm.Request{Labels: stanceLabels}
 	for _, file := range slices.Sorted(maps.Keys(s.Templates.texts)) {
-		if _, err := s.Templates.Render(path.Dir(file), templateName(file), full); err != nil {
-			return llm.Request{}, err
+		if target.PromptLanguage = path.Dir(file); !slices.Contains(partials, templateName(file)) {
+			if _, err := asker.Render(templateName(file), full, &request); err != nil {
+				return llm.Request{}, err
+			}
 		}
 	}
-	messages, err := asker.render(Fast, Data{Comment: "Well, that is one way to do it."})
-	return llm.Request{Messages: messages, Labels: stanceLabels}, err
-}
-
-func (a *Asker) render(template string, data Data) ([]llm.Message, error) {
-	data.Topic, data.Description, data.Examples = Clean(a.Target.Subject()), Clean(a.Target.Description), a.Examples
-	// A detector's templates agree on this, so that all its prompts start alike.
-	data.CommentFirst = template != Stance && template != Reasoning
-	if a.Examples {
-		for _, example := range a.Target.Examples {
-			data.TargetExamples = append(data.TargetExamples, stancestream.Example{Text: Clean(example.Text), Stance: example.Stance})
-		}
-	}
-	return a.Templates.Render(a.Target.Prompts(), template, data)
+	asker = Asker{Setup: s, Target: &stancestream.Target{Name: target.Name}}
+	_, err := asker.Render(Fast, Data{Comment: "Well, that is one way to do it."}, &request)
+	return request, err
 }
 
 func (d Data) clip(commentTokens, turnTokens int) Data {

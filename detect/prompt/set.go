@@ -24,6 +24,12 @@ var embedded embed.FS
 // roleMark starts a chat turn in a rendered template. Clean removes it from text.
 const roleMark = "\x00"
 
+const (
+	// The preamble is filled once for each target, under this name, and leaves the same in a prompt as a mark.
+	preambleMark     = roleMark + "preamble"
+	usualPromptBytes = 512
+)
+
 // Defaults returns the built-in templates, as LANGUAGE/NAME.tmpl.
 func Defaults() fs.FS {
 	templates, _ := fs.Sub(embedded, "templates") // Sub fails only on a malformed name.
@@ -81,7 +87,12 @@ func Load(overrideDir string) (*Set, error) {
 		if set.languages[language] == nil {
 			set.languages[language] = template.New(language).Funcs(functions)
 		}
-		if _, err := set.languages[language].New(templateName(name)).Parse(text); err != nil {
+		defined := templateName(name)
+		if defined == "preamble" {
+			template.Must(set.languages[language].New(defined).Parse(preambleMark))
+			defined = preambleMark
+		}
+		if _, err := set.languages[language].New(defined).Parse(text); err != nil {
 			return nil, fmt.Errorf("prompt %s: %w", name, err)
 		}
 	}
@@ -119,19 +130,26 @@ var functions = template.FuncMap{
 	"number": func(index int) int { return index + 1 },
 }
 
-// Render fills a template. Text before any role is the user's.
-func (s *Set) Render(language, name string, data any) ([]llm.Message, error) {
+// execute fills a template, with a mark in place of its preamble.
+func (s *Set) execute(language, name string, data any) (string, error) {
 	var text strings.Builder
-	text.WriteString("user ")
+	text.Grow(usualPromptBytes)
 	if err := s.languages[language].ExecuteTemplate(&text, name, data); err != nil {
-		return nil, fmt.Errorf("prompt %s/%s.tmpl: %w", language, name, err)
+		return "", fmt.Errorf("prompt %s/%s.tmpl: %w", language, strings.TrimPrefix(name, roleMark), err)
 	}
-	var messages []llm.Message
-	for turn := range strings.SplitSeq(text.String(), roleMark) {
-		role, content, _ := strings.Cut(turn, " ")
+	return text.String(), nil
+}
+
+// split cuts a filled template into messages. Text before any role is the user's.
+func split(text string) (messages []llm.Message) {
+	role := "user"
+	for more := true; more; {
+		var content string
+		content, text, more = strings.Cut(text, roleMark)
 		if content = strings.TrimSpace(content); content != "" {
 			messages = append(messages, llm.Message{Role: role, Content: content})
 		}
+		role, text, _ = strings.Cut(text, " ")
 	}
-	return messages, nil
+	return messages
 }

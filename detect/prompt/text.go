@@ -20,15 +20,42 @@ const (
 // controlString matches the special tokens of the common chat templates, and Qwen's switches.
 var controlString = regexp.MustCompile(`<[|｜/\w▁]\S{0,40}?>|<[|｜]|\[/?[A-Z_]{4,20}\]|/(?:no_)?think\b`)
 
-var (
-	defuse       = strings.NewReplacer("<", "‹", ">", "›", "[", "(", "]", ")", "/", "∕")
-	singleQuotes = strings.NewReplacer(`"`, "'", "“", "'", "”", "'")
-)
+var defuse = strings.NewReplacer("<", "‹", ">", "›", "[", "(", "]", ")", "/", "∕")
 
 // Clean makes text one line that is safe between double quotes in a prompt.
 // Markdown quotations become [quoted: ...], so that they are not taken for the author's view.
 func Clean(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if text = strings.TrimSpace(text); strings.Contains(text, ">") {
+		text = markQuotations(text)
+	}
+	var line strings.Builder
+	line.Grow(len(text))
+	spaced := false
+	for _, r := range text {
+		if r <= ' ' || r > '~' && (unicode.IsSpace(r) || unicode.IsControl(r)) {
+			spaced = line.Len() > 0
+			continue
+		}
+		if spaced {
+			line.WriteByte(' ')
+		}
+		if spaced = false; r == '"' || r == '“' || r == '”' {
+			r = '\''
+		}
+		line.WriteRune(r)
+	}
+	if text = line.String(); mayHoldControlString(text) {
+		text = controlString.ReplaceAllStringFunc(text, defuse.Replace)
+	}
+	return text
+}
+
+func mayHoldControlString(text string) bool {
+	return strings.Contains(text, "<") || strings.Contains(text, "[") || strings.Contains(text, "/think") || strings.Contains(text, "/no_think")
+}
+
+func markQuotations(text string) string {
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		// A lone line has lost its breaks, so where its quotation ends is unknown.
 		if quoted, ok := strings.CutPrefix(strings.TrimSpace(line), ">"); ok && len(lines) > 1 && !strings.HasPrefix(quoted, "!") {
@@ -37,12 +64,7 @@ func Clean(text string) string {
 			}
 		}
 	}
-	words := strings.FieldsFunc(strings.Join(lines, " "), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	text = singleQuotes.Replace(strings.ToValidUTF8(strings.Join(words, " "), "\ufffd"))
-	if strings.ContainsAny(text, "<[/") {
-		text = controlString.ReplaceAllStringFunc(text, defuse.Replace)
-	}
-	return text
+	return strings.Join(lines, " ")
 }
 
 // cost is in thirds of a token. Letters merge into words; digits, signs and
@@ -51,7 +73,7 @@ func cost(r rune) int {
 	switch {
 	case r >= utf8.RuneSelf:
 		return thirds * max(utf8.RuneLen(r)-1, 1)
-	case r == ' ' || unicode.IsLetter(r):
+	case r == ' ' || 'a' <= r|0x20 && r|0x20 <= 'z':
 		return 1
 	}
 	return thirds
@@ -64,8 +86,7 @@ func textCost(text string) (total int) {
 	return total
 }
 
-// Tokens estimates the length of a prompt.
-func Tokens(messages []llm.Message) (total int) {
+func estimateTokens(messages []llm.Message) (total int) {
 	for _, message := range messages {
 		total += tokensPerMessage + textCost(message.Content)/thirds
 	}
@@ -76,7 +97,8 @@ func Tokens(messages []llm.Message) (total int) {
 // and the end, where people say what they think.
 func Clip(text string, tokens int) string {
 	allowance := tokens * thirds
-	if textCost(text) <= allowance {
+	// No byte costs more than a token.
+	if len(text) <= tokens || textCost(text) <= allowance {
 		return text
 	}
 	head, tail := 0, len(text)
