@@ -41,7 +41,10 @@ func (c *Chain) Readable() []*Comment {
 // readable ancestors, for a family of detectors. While it is unchanged, the
 // model need not be asked again.
 func (c *Chain) Fingerprint(target *Target, family string, reach uint8) uint64 {
-	input := []byte(target.Subject() + "\x00" + target.Description + "\x00" + target.Prompts() + "\x00" + family)
+	input := make([]byte, 0, 512)
+	for _, part := range []string{target.Subject(), "\x00", target.Description, "\x00", target.Prompts(), "\x00", family} {
+		input = append(input, part...)
+	}
 	for _, example := range target.Examples {
 		input = append(input, "\x00"+example.Text+"\x00"+string(example.Stance)...)
 	}

@@ -2,67 +2,152 @@ package pipeline
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/stancestream/stancestream"
 )
 
 const (
-	scanPage = 100_000
-	// backlogChunk threads are routed between two looks at live events.
-	backlogChunk = 500
-	// refillComments is as many as a lane can hold.
-	refillComments = laneBytes / taskOverhead
+	// scanPage bounds each list of threads.
+	scanPage = 50_000
+	// unroutedChunk threads are routed between two looks at live events.
+	unroutedChunk = 1000
+	// refillComments fit a lane that is running low, if they are of the usual length.
+	refillComments = laneTasks / 3
 )
 
-// backlog is the work that the router finds in the store and not in Kafka:
-// threads that are not routed yet, then comments that await the model.
+// backlog is the work that the router has put off, or finds in the store and not in Kafka.
 type backlog struct {
-	threads []stancestream.ThreadKey
-	// findUnrouted and findWaiting say which questions are still to be asked.
+	// unfinished are the large threads that are being read or routed. They are not in the cache meanwhile.
+	unfinished []*thread
+	unrouted   []stancestream.ThreadKey
+	waiting    [lanes]waitlist
+	// findUnrouted and findWaiting say which questions are still to be put to the store.
 	findUnrouted, findWaiting bool
 	// distrustCache makes the next look for waiting comments read their threads again.
 	distrustCache bool
 }
 
+// waitlist holds the threads with pending comments that a lane had no room for.
+type waitlist struct {
+	threads  []stancestream.ThreadKey
+	comments map[stancestream.ThreadKey]int
+	// more says that the store has others.
+	more bool
+}
+
+func (w *waitlist) add(thread stancestream.ThreadKey, comments int) {
+	if w.comments[thread] == 0 {
+		if len(w.threads) == scanPage {
+			w.more = true
+			return
+		}
+		if w.threads = append(w.threads, thread); w.comments == nil {
+			w.comments = map[stancestream.ThreadKey]int{}
+		}
+	}
+	w.comments[thread] += comments
+}
+
+func (w *waitlist) take(comments int) (threads []stancestream.ThreadKey) {
+	for ; comments > 0 && len(w.threads) > 0; w.threads = w.threads[1:] {
+		threads, comments = append(threads, w.threads[0]), comments-w.comments[w.threads[0]]
+		delete(w.comments, w.threads[0])
+	}
+	return threads
+}
+
+func (w waitlist) holdsAny() bool { return len(w.threads) > 0 || w.more }
+
 func (r *router) startScan() {
-	judges := len(r.jobs) > 0 && r.jobs[0].detector != nil
-	r.findUnrouted, r.findWaiting, r.distrustCache = true, judges, len(r.open) == 0
+	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.outsideGroup())
+	r.findUnrouted, r.findWaiting, r.distrustCache = hasShare, hasShare && r.jobs[0].detector != nil, len(r.open) == 0
 	r.scans.Add(1)
 }
 
-func (r *router) behind() bool {
-	r.findWaiting = r.queue.wantsRefill() || r.findWaiting
-	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.outsideGroup())
-	return hasShare && (len(r.threads) > 0 || r.findUnrouted || r.findWaiting)
+// nextStep returns one short step through the backlog, or nil. Keeping the model busy comes first.
+func (r *router) nextStep() func(context.Context) error {
+	for id, low := range r.queue.runningLow() {
+		// The large thread in hand may fill its lane.
+		if list := &r.waiting[id]; !low || !list.holdsAny() || laneID(id).large() && len(r.unfinished) > 0 {
+			continue
+		} else if len(list.threads) > 0 {
+			return func(ctx context.Context) error { return r.reconcile(ctx, list.take(refillComments), r.revisitWaiting) }
+		}
+		return r.askWaiting
+	}
+	switch {
+	case len(r.unfinished) > 0:
+		return func(ctx context.Context) error {
+			return r.worker.Meter.measure(StageRoute, 0, func() error { return r.advance(ctx) })
+		}
+	case len(r.unrouted) > 0:
+		return r.routeUnrouted
+	case r.findUnrouted:
+		return r.askUnrouted
+	case r.findWaiting:
+		return r.askWaiting
+	}
+	return nil
 }
 
-// catchUp takes one short step through the backlog.
-func (r *router) catchUp(ctx context.Context) (err error) {
-	if len(r.threads) > 0 {
-		chunk := r.threads[:min(len(r.threads), backlogChunk)]
-		r.threads = r.threads[len(chunk):]
-		return r.reconcile(ctx, chunk, func(t *thread) { t.tree.ChangeAll() })
+func (r *router) routeUnrouted(ctx context.Context) error {
+	chunk := r.unrouted[:min(len(r.unrouted), unroutedChunk)]
+	r.unrouted = r.unrouted[len(chunk):]
+	for _, key := range chunk {
+		r.cache.drop(key)
 	}
-	// The store can only answer for what it has been told.
+	return r.reconcile(ctx, chunk, func(*thread) {})
+}
+
+// revisitWaiting has the thread's pending comments offered again, up to more than their lanes can hold.
+func (r *router) revisitWaiting(t *thread) {
+	var offered [lanes]int
+	t.tree.Revisit(func(c *stancestream.Comment) bool {
+		waits := !c.Deleted && slices.ContainsFunc(r.jobs, func(j *job) bool {
+			key := taskKey{t.key, outcomeKey{c.ID, j.target.Name}}
+			known := t.outcomes[key.outcomeKey]
+			return known != nil && j.waits(known) && r.open[key] == nil
+		})
+		if !waits {
+			return false
+		}
+		id := laneOf(c.CreatedAt, t.large())
+		if offered[id]++; offered[id] == laneTasks {
+			r.waiting[id].add(t.key, laneTasks)
+		}
+		return offered[id] < laneTasks
+	})
+}
+
+// tell writes all that is at hand, since the store can only answer for what it has been told.
+func (r *router) tell(ctx context.Context) error {
 	r.acceptAnswers()
-	if err := r.flush(ctx); err != nil {
+	return r.flush(ctx)
+}
+
+func (r *router) askUnrouted(ctx context.Context) (err error) {
+	if err = r.tell(ctx); err == nil {
+		r.unrouted, err = r.store.Unrouted(ctx, r.work, r.partitions, scanPage)
+	}
+	r.findUnrouted = len(r.unrouted) == scanPage
+	return err
+}
+
+func (r *router) askWaiting(ctx context.Context) error {
+	if err := r.tell(ctx); err != nil {
 		return err
 	}
-	distrust := true
-	if r.findUnrouted {
-		r.threads, err = r.store.Unrouted(ctx, r.work, r.partitions, scanPage)
-		r.findUnrouted = len(r.threads) == scanPage
-	} else {
-		var more bool
-		if r.threads, more, err = r.store.Waiting(ctx, r.work, r.partitions, refillComments); more {
-			r.queue.expectMore()
-		}
-		distrust, r.findWaiting, r.distrustCache = r.distrustCache, false, false
-	}
-	if distrust {
-		for _, key := range r.threads {
-			r.cache.Remove(key)
+	threads, err := r.store.Waiting(ctx, r.work, r.partitions, time.Now().Add(-liveAge), largeThread, scanPage)
+	r.waiting = [lanes]waitlist{}
+	for i, waiting := range threads {
+		list := &r.waiting[laneOf(waiting.Newest, waiting.Comments > largeThread)]
+		list.add(waiting.Thread, int(waiting.Comments))
+		if list.more = i == scanPage-1; r.distrustCache {
+			r.cache.drop(waiting.Thread)
 		}
 	}
+	r.findWaiting, r.distrustCache = false, false
 	return err
 }

@@ -38,8 +38,8 @@ func (m mentions) inChain(matcher *stancestream.Matcher, chain *stancestream.Cha
 }
 
 // waits reports whether a stored outcome still needs the model.
-func (j *job) waits(o *stancestream.Outcome) bool {
-	return o.State == stancestream.Pending || o.State == stancestream.Failed && o.DecidedAt.Before(j.retryBefore)
+func (j *job) waits(o *held) bool {
+	return o.state == stancestream.Pending || o.state == stancestream.Failed && o.decidedAt.Before(j.retryBefore)
 }
 
 // decide returns the outcome that an undeleted comment should have, or nil if
@@ -51,14 +51,14 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 	resumed := false
 	switch {
 	case known == nil:
-	case known.State == stancestream.Judged && version.Expired > known.Version.Expired:
+	case known.state == stancestream.Judged && version.Expired > known.version.Expired:
 		return nil // A verdict is never redone on less text than it had.
-	case version.Content > known.Version.Content:
-	case version.Content < known.Version.Content:
+	case version.Content > known.version.Content:
+	case version.Content < known.version.Content:
 		return nil // Another worker has seen more, and the events are on their way here.
-	case version.Expired < known.Version.Expired:
+	case version.Expired < known.version.Expired:
 	case j.waits(known):
-		version.Reads, resumed = known.Version.Reads, true
+		version.Reads, resumed = known.version.Reads, true
 	default:
 		return nil
 	}
@@ -85,18 +85,18 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 		reason = stancestream.SkipExpired
 	}
 	switch {
-	case reason != "" && resumed && known.State == stancestream.Failed:
+	case reason != "" && resumed && known.state == stancestream.Failed:
 		return outcome(stancestream.Failed, reason) // Skipped would not replace it.
 	case reason != "":
 		return outcome(stancestream.Skipped, reason)
 	}
-	for _, old := range append([]*stancestream.Outcome{known}, t.earlier[key]...) {
-		if j.detector == nil || old == nil || old.State != stancestream.Judged {
+	for _, old := range append([]*held{known}, t.earlier[key]...) {
+		if j.detector == nil || old == nil || old.state != stancestream.Judged {
 			continue
 		}
 		if verdict, ok := j.reuse(chain, old); ok {
 			carried := outcome(stancestream.Judged, "")
-			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.Fingerprint, old.DecidedAt
+			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.fingerprint, old.decidedAt
 			return carried
 		}
 	}
@@ -105,15 +105,15 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 
 // heir is a detector that can take over some verdicts of another family.
 type heir interface {
-	Inherit(*stancestream.Target, *stancestream.Chain, *stancestream.Outcome) (stancestream.Verdict, bool)
+	Inherit(target *stancestream.Target, chain *stancestream.Chain, earlier stancestream.Verdict, fingerprint uint64) (stancestream.Verdict, bool)
 }
 
 // reuse works out the verdict from an earlier one, if it can.
-func (j *job) reuse(chain *stancestream.Chain, old *stancestream.Outcome) (stancestream.Verdict, bool) {
-	earlier, sameInput := old.Verdict, old.Fingerprint == chain.Fingerprint(j.target, j.family, old.Verdict.Reach)
+func (j *job) reuse(chain *stancestream.Chain, old *held) (stancestream.Verdict, bool) {
+	earlier, sameInput := old.verdict, old.fingerprint == chain.Fingerprint(j.target, j.family, old.verdict.Reach)
 	switch detector, inherits := j.detector.(heir); {
 	case inherits && !sameInput:
-		return detector.Inherit(j.target, chain, old)
+		return detector.Inherit(j.target, chain, earlier, old.fingerprint)
 	case !sameInput:
 		return earlier, false
 	case !inherits:

@@ -10,7 +10,7 @@ import (
 )
 
 // maxUnwritten outcomes and marks are written at once, without waiting for the interval.
-const maxUnwritten = 50_000
+const maxUnwritten = 20_000
 
 // taskKey names a comment's outcome for one target.
 type taskKey struct {
@@ -25,7 +25,8 @@ func keyOf(o *stancestream.Outcome) taskKey {
 // ledger gathers what the router has yet to write. A verdict that comes before
 // the next flush replaces its pending row, which is then never written.
 type ledger struct {
-	outcomes map[taskKey]*stancestream.Outcome
+	outcomes []*stancestream.Outcome
+	places   map[taskKey]int
 	evidence []sink.Evidence
 	digests  map[stancestream.ThreadKey]uint64
 	usage    map[string]*sink.Cost
@@ -37,7 +38,7 @@ type ledger struct {
 
 func newLedger(openedAt time.Time) *ledger {
 	return &ledger{
-		outcomes: map[taskKey]*stancestream.Outcome{}, digests: map[stancestream.ThreadKey]uint64{},
+		places: map[taskKey]int{}, digests: map[stancestream.ThreadKey]uint64{},
 		usage: map[string]*sink.Cost{}, touched: map[stancestream.ThreadKey]bool{}, openedAt: openedAt,
 	}
 }
@@ -45,7 +46,11 @@ func newLedger(openedAt time.Time) *ledger {
 func (l *ledger) size() int { return len(l.outcomes) + len(l.digests) + len(l.usage) }
 
 func (l *ledger) record(o *stancestream.Outcome) {
-	l.outcomes[keyOf(o)], l.touched[o.Thread] = o, true
+	if place, recorded := l.places[keyOf(o)]; recorded {
+		l.outcomes[place] = o
+		return
+	}
+	l.places[keyOf(o)], l.touched[o.Thread], l.outcomes = len(l.outcomes), true, append(l.outcomes, o)
 }
 
 func (l *ledger) charge(definition string, usage stancestream.Usage) {
@@ -57,10 +62,7 @@ func (l *ledger) charge(definition string, usage stancestream.Usage) {
 }
 
 func (l *ledger) results(definitions []string) sink.Results {
-	results := sink.Results{Evidence: l.evidence, Usage: l.usage, Outcomes: make([]stancestream.Outcome, 0, len(l.outcomes))}
-	for _, outcome := range l.outcomes {
-		results.Outcomes = append(results.Outcomes, *outcome)
-	}
+	results := sink.Results{Evidence: l.evidence, Usage: l.usage, Outcomes: l.outcomes}
 	for thread, digest := range l.digests {
 		for _, definition := range definitions {
 			results.Marks = append(results.Marks, sink.Mark{Thread: thread, Definition: definition, Digest: digest})

@@ -13,24 +13,48 @@ import (
 
 const (
 	// laneBytes bounds each lane. What does not fit stays pending in the store.
-	laneBytes    = 32 << 20
-	taskOverhead = 1 << 10
+	laneBytes    = 12 << 20
+	taskOverhead = 700
+	// laneTasks is more than a lane can hold.
+	laneTasks = laneBytes / taskOverhead
 	// A comment written this recently is live, and goes before history.
 	liveAge = time.Hour
 )
+
+// Live comments go before history. Within each, small threads and large ones take turns, so that neither holds up the other.
+type laneID int
+
+const (
+	liveSmall laneID = iota
+	liveLarge
+	historySmall
+	historyLarge
+	lanes
+)
+
+func laneOf(createdAt time.Time, large bool) laneID {
+	id := liveSmall
+	if large {
+		id = liveLarge
+	}
+	if time.Since(createdAt) >= liveAge {
+		id += historySmall
+	}
+	return id
+}
+
+func (id laneID) large() bool { return id == liveLarge || id == historyLarge }
 
 // task is a comment that awaits the model.
 type task struct {
 	job     *job
 	chain   *stancestream.Chain
-	pending stancestream.Outcome
+	pending *stancestream.Outcome
 	// cancelled says that the chain has changed since.
 	cancelled atomic.Bool
 }
 
 func (t *task) bytes() int { return taskOverhead + len(t.chain.Comment.Text) }
-
-func (t *task) live() bool { return time.Since(t.chain.Comment.CreatedAt) < liveAge }
 
 // answer is the detector's reply to a task.
 type answer struct {
@@ -42,13 +66,10 @@ type answer struct {
 type lane struct {
 	tasks []*task
 	bytes int
-	// overflowed says that the store holds pending comments that were turned away.
-	overflowed bool
 }
 
 func (l *lane) add(t *task) bool {
 	if l.bytes+t.bytes() > laneBytes {
-		l.overflowed = true
 		return false
 	}
 	l.tasks, l.bytes = append(l.tasks, t), l.bytes+t.bytes()
@@ -57,10 +78,10 @@ func (l *lane) add(t *task) bool {
 
 // queue hands tasks from the router to the judges.
 type queue struct {
-	mu            sync.Mutex
-	live, history lane
-	// more says that the store holds pending comments that have not been offered at all.
-	more bool
+	mu    sync.Mutex
+	lanes [lanes]lane
+	// turn is 1 when a large thread's task is next.
+	turn laneID
 	// ready holds a token while there may be a task.
 	ready chan struct{}
 }
@@ -68,57 +89,57 @@ type queue struct {
 func newQueue() *queue { return &queue{ready: make(chan struct{}, 1)} }
 
 // offer adds the task, unless its lane is full.
-func (q *queue) offer(t *task) bool {
+func (q *queue) offer(id laneID, t *task) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	defer signal(q.ready)
-	if t.live() {
-		return q.live.add(t)
-	}
-	return q.history.add(t)
+	return q.lanes[id].add(t)
 }
 
 // demote moves tasks that have waited too long to be live, so that a slow model
-// still gets to new comments. It returns those that did not fit.
-func (q *queue) demote() (dropped []*task) {
+// still gets to new comments. It calls drop for those that do not fit.
+func (q *queue) demote(drop func(laneID, *task)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.live.tasks = slices.DeleteFunc(q.live.tasks, func(t *task) bool {
-		cancelled := t.cancelled.Load()
-		if t.live() && !cancelled {
-			return false
-		}
-		if q.live.bytes -= t.bytes(); !cancelled && !q.history.add(t) {
-			dropped = append(dropped, t)
-		}
-		return true
-	})
-	return dropped
+	for from := range historySmall {
+		live := &q.lanes[from]
+		live.tasks = slices.DeleteFunc(live.tasks, func(t *task) bool {
+			cancelled, to := t.cancelled.Load(), laneOf(t.chain.Comment.CreatedAt, from.large())
+			if to == from && !cancelled {
+				return false
+			}
+			if live.bytes -= t.bytes(); !cancelled && !q.lanes[to].add(t) {
+				drop(to, t)
+			}
+			return true
+		})
+	}
 }
 
 // take waits for a task that is still wanted.
 func (q *queue) take(ctx context.Context) (*task, error) {
-	for {
+	for ctx.Err() == nil {
+		if t := q.pop(); t != nil {
+			signal(q.ready)
+			return t, nil
+		}
 		select {
 		case <-q.ready:
-			if t := q.pop(); t != nil {
-				signal(q.ready)
-				return t, nil
-			}
 		case <-ctx.Done():
-			return nil, ctx.Err()
 		}
 	}
+	return nil, ctx.Err()
 }
 
 func (q *queue) pop() *task {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, lane := range []*lane{&q.live, &q.history} {
-		for len(lane.tasks) > 0 {
+	for id := range lanes {
+		for lane := &q.lanes[id^q.turn]; len(lane.tasks) > 0; {
 			t := lane.tasks[0]
 			lane.tasks[0], lane.tasks, lane.bytes = nil, lane.tasks[1:], lane.bytes-t.bytes()
 			if !t.cancelled.Load() {
+				q.turn ^= 1
 				return t
 			}
 		}
@@ -126,26 +147,14 @@ func (q *queue) pop() *task {
 	return nil
 }
 
-// wantsRefill reports, once, that a lane which turned tasks away is running low.
-func (q *queue) wantsRefill() (wanted bool) {
+// runningLow says which lanes have room for a refill.
+func (q *queue) runningLow() (low [lanes]bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, lane := range []*lane{&q.live, &q.history} {
-		if lane.overflowed && lane.bytes < laneBytes/4 {
-			lane.overflowed, wanted = false, true
-		}
+	for id := range lanes {
+		low[id] = q.lanes[id].bytes < laneBytes/2
 	}
-	if q.more && q.live.bytes+q.history.bytes < laneBytes/4 {
-		q.more, wanted = false, true
-	}
-	return wanted
-}
-
-// expectMore makes wantsRefill speak up when the whole queue runs low.
-func (q *queue) expectMore() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.more = true
+	return low
 }
 
 // signal leaves a token in a channel of capacity 1.

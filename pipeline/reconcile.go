@@ -9,9 +9,6 @@ import (
 	"github.com/stancestream/stancestream/sink"
 )
 
-// loadChunk is how many threads one pair of queries reads.
-const loadChunk = 2000
-
 // reconcile applies change to each thread, loading it if need be, and brings its outcomes up to date.
 func (r *router) reconcile(ctx context.Context, keys []stancestream.ThreadKey, change func(*thread)) error {
 	if len(r.jobs) == 0 || len(keys) == 0 {
@@ -20,45 +17,51 @@ func (r *router) reconcile(ctx context.Context, keys []stancestream.ThreadKey, c
 	return r.worker.Meter.measure(StageRoute, len(keys), func() error { return r.routeAll(ctx, keys, change) })
 }
 
+// find returns the thread if it is in memory.
+func (r *router) find(key stancestream.ThreadKey) *thread {
+	if at := r.unfinishedAt(key); at >= 0 {
+		return r.unfinished[at]
+	}
+	return r.cache.find(key)
+}
+
+func (r *router) unfinishedAt(key stancestream.ThreadKey) int {
+	return slices.IndexFunc(r.unfinished, func(t *thread) bool { return t.key == key })
+}
+
+// forget drops the thread from memory.
+func (r *router) forget(key stancestream.ThreadKey) {
+	r.cache.drop(key)
+	r.unfinished = slices.DeleteFunc(r.unfinished, func(t *thread) bool { return t.key == key })
+}
+
 func (r *router) routeAll(ctx context.Context, keys []stancestream.ThreadKey, change func(*thread)) error {
 	var absent []stancestream.ThreadKey
 	for _, key := range keys {
-		if t, cached := r.cache.Get(key); cached {
-			r.route(t, change)
-		} else {
+		switch t := r.find(key); {
+		case t == nil:
 			absent = append(absent, key)
+		case t.partial && t.readTo == "": // The change is in the store, and will be read from there.
+		default:
+			digest := t.tree.Digest()
+			change(t)
+			if t.unmarked = t.unmarked || digest != t.tree.Digest(); !t.partial {
+				r.route(t)
+			}
 		}
 	}
 	r.worker.Meter.countTrees(len(keys)-len(absent), len(absent))
-	for chunk := range slices.Chunk(absent, loadChunk) {
-		r.acceptAnswers()
-		unwritten := slices.ContainsFunc(chunk, func(key stancestream.ThreadKey) bool { return r.ledger.touched[key] })
-		if unwritten || r.ledger.size() >= maxUnwritten {
-			if err := r.flush(ctx); err != nil {
-				return err
-			}
-		}
-		threads, err := loadThreads(ctx, r.store, r.work, chunk)
-		if err != nil {
-			return err
-		}
-		for _, t := range threads {
-			r.route(t, change)
-		}
-	}
-	return nil
+	return r.load(ctx, absent, change)
 }
 
-func (r *router) route(t *thread, change func(*thread)) {
-	digest, cycle := t.tree.Digest(), t.tree.Cycle()
-	change(t)
-	changed := digest != t.tree.Digest()
+// route decides a step's worth of the thread's changed chains, and marks it if those are all.
+func (r *router) route(t *thread) {
+	cycle, left := t.tree.Cycle(), max(stepComments/len(r.jobs), largeThread)
 	seen := make([]mentions, len(r.jobs))
 	for i := range seen {
 		seen[i] = mentions{}
 	}
 	for chain, version := range t.tree.Changes() {
-		changed = true
 		for i, job := range r.jobs {
 			if chain.Comment.Deleted {
 				r.cancel(taskKey{t.key, outcomeKey{chain.Comment.ID, job.target.Name}})
@@ -66,14 +69,24 @@ func (r *router) route(t *thread, change func(*thread)) {
 				r.settle(t, job, chain, outcome)
 			}
 		}
-	}
-	if changed {
-		r.ledger.digests[t.key] = t.tree.Digest()
+		if left--; left == 0 {
+			break
+		}
 	}
 	if cycle == "" && t.tree.Cycle() != "" {
 		r.worker.Log.Warn("A reply cycle: this comment is its own ancestor, so it is judged on an incomplete chain; correct its parent_id, and read the file under a new --source",
 			"source", t.key.Source, "comment", t.tree.Cycle())
 	}
+	if t.tree.Changed() > 0 {
+		if r.cache.drop(t.key); r.unfinishedAt(t.key) < 0 {
+			r.unfinished = append(r.unfinished, t)
+		}
+		return
+	}
+	if t.unmarked {
+		r.ledger.digests[t.key], t.unmarked = t.tree.Digest(), false
+	}
+	r.forget(t.key)
 	r.cache.keep(t)
 }
 
@@ -84,10 +97,10 @@ func (r *router) settle(t *thread, job *job, chain *stancestream.Chain, outcome 
 	known := t.outcomes[key.outcomeKey]
 	if known != nil {
 		// The day is part of a vote's key, so an edit that moved it would count twice.
-		outcome.CreatedAt = known.CreatedAt
+		outcome.CreatedAt = known.createdAt
 	}
-	if !pending || known == nil || known.Version != outcome.Version {
-		t.outcomes[key.outcomeKey] = outcome
+	if !pending || known == nil || known.version != outcome.Version {
+		t.remember(outcome)
 		r.ledger.record(outcome)
 	}
 	if open := r.open[key]; pending && open != nil && open.pending.Version == outcome.Version {
@@ -97,8 +110,10 @@ func (r *router) settle(t *thread, job *job, chain *stancestream.Chain, outcome 
 	if !pending || job.detector == nil {
 		return
 	}
-	if task := (&task{job: job, chain: chain, pending: *outcome}); r.queue.offer(task) {
+	if task, lane := (&task{job: job, chain: chain, pending: outcome}), laneOf(chain.Comment.CreatedAt, t.large()); r.queue.offer(lane, task) {
 		r.open[key] = task
+	} else {
+		r.waiting[lane].add(t.key, 1)
 	}
 }
 
@@ -122,7 +137,7 @@ func (r *router) accept(a answer) {
 	if a.task.cancelled.Load() {
 		return
 	}
-	key := keyOf(&outcome)
+	key := keyOf(outcome)
 	delete(r.open, key)
 
 	outcome.DecidedAt = time.Now()
@@ -135,11 +150,11 @@ func (r *router) accept(a answer) {
 			r.ledger.evidence = append(r.ledger.evidence, sink.Evidence{Thread: outcome.Thread, CommentID: outcome.CommentID, Fingerprint: outcome.Fingerprint, Link: link})
 		}
 	}
-	r.ledger.record(&outcome)
-	if t, cached := r.cache.Peek(outcome.Thread); cached {
-		t.outcomes[key.outcomeKey] = &outcome
+	r.ledger.record(outcome)
+	if t := r.find(outcome.Thread); t != nil {
+		t.remember(outcome)
 	}
 	if r.worker.OnVerdict != nil {
-		r.worker.OnVerdict(a.task.chain.Comment, &outcome)
+		r.worker.OnVerdict(a.task.chain.Comment, outcome)
 	}
 }

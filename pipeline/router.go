@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +38,7 @@ type router struct {
 	// scans counts the scans begun. While idle is set, all of them are finished.
 	scans atomic.Int64
 
-	cache  *threadCache
+	cache  threadCache
 	ledger *ledger
 	// open holds the tasks that are queued or with the model.
 	open map[taskKey]*task
@@ -98,16 +99,17 @@ func (r *router) loop(ctx context.Context) error {
 	defer rescan.Stop()
 	for {
 		var backlogDue, flushDue <-chan time.Time
-		if r.behind() {
+		step := r.nextStep()
+		if step != nil {
 			backlogDue = always
 		}
 		if size := r.ledger.size(); size >= maxUnwritten {
-			flushDue = always
+			backlogDue, flushDue = nil, always
 		} else if size > 0 {
 			flush.Reset(r.worker.FlushInterval - time.Since(r.ledger.openedAt))
 			flushDue = flush.C
 		}
-		r.idle.Store(backlogDue == nil && flushDue == nil && len(r.open) == 0 && len(r.stored) == 0)
+		r.idle.Store(backlogDue == nil && flushDue == nil && len(r.open) == 0 && len(r.stored) == 0 && !slices.ContainsFunc(r.waiting[:], waitlist.holdsAny))
 
 		var err error
 		select {
@@ -120,13 +122,14 @@ func (r *router) loop(ctx context.Context) error {
 			r.accept(answer)
 			r.acceptAnswers()
 		case <-backlogDue:
-			err = r.catchUp(ctx)
+			err = step(ctx)
 		case <-flushDue:
 			err = r.flush(ctx)
 		case <-poll.C:
-			for _, task := range r.queue.demote() {
-				r.cancel(keyOf(&task.pending))
-			}
+			r.queue.demote(func(lane laneID, t *task) {
+				r.cancel(keyOf(t.pending))
+				r.waiting[lane].add(t.pending.Thread, 1)
+			})
 			err = r.readNotices(ctx)
 		case <-rescan.C:
 			r.cache.dropStale()
@@ -145,16 +148,17 @@ func (r *router) loop(ctx context.Context) error {
 func (r *router) apply(ctx context.Context, events transport.Events) error {
 	var keys []stancestream.ThreadKey
 	arrived := map[stancestream.ThreadKey][]*stancestream.Comment{}
-	for _, c := range events.Comments {
+	for i := range events.Comments {
+		c := &events.Comments[i]
 		if arrived[c.Thread()] == nil {
 			keys = append(keys, c.Thread())
 		}
-		arrived[c.Thread()] = append(arrived[c.Thread()], &c)
+		arrived[c.Thread()] = append(arrived[c.Thread()], c)
 	}
 	now := time.Now()
 	err := r.reconcile(ctx, keys, func(t *thread) {
 		for _, c := range arrived[t.key] {
-			t.put(c, now)
+			t.put(*c, c.Revision(), now)
 		}
 	})
 	if err != nil || len(events.Erasures) == 0 {
@@ -173,7 +177,7 @@ func (r *router) readNotices(ctx context.Context) error {
 	erased := map[stancestream.ThreadKey][]string{}
 	for _, notice := range notices {
 		if notice.CommentID == "" {
-			r.cache.Remove(notice.Thread)
+			r.forget(notice.Thread)
 			for key := range r.open {
 				if key.thread == notice.Thread {
 					r.cancel(key)

@@ -69,7 +69,7 @@ func (s *Survey) Count(target *stancestream.Target) Selected {
 	selected, matcher := Selected{Target: target.Name}, stancestream.NewMatcher(target)
 	for _, t := range s.trees {
 		seen := mentions{}
-		t.ChangeAll()
+		t.Revisit(func(*stancestream.Comment) bool { return true })
 		for chain := range t.Changes() {
 			if matcher.Selects(chain.Comment, func() bool { return seen.inChain(matcher, chain) }) {
 				selected.Matched += 1 << s.halvings

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"math"
 	"time"
 
@@ -9,13 +8,15 @@ import (
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/pipeline/tree"
-	"github.com/stancestream/stancestream/sink"
 )
 
 const (
-	cacheBytes      = 128 << 20
+	// A thread of more than largeThread comments has its own share of the cache, the queue and the router's time.
+	largeThread     = 2000
+	smallCacheBytes = 40 << 20
+	largeCacheBytes = 128 << 20
 	threadOverhead  = 1 << 10
-	outcomeOverhead = 600
+	heldOverhead    = 300
 	// cacheLifetime bounds how long expired text stays in memory.
 	cacheLifetime = 10 * time.Minute
 )
@@ -23,82 +24,116 @@ const (
 // outcomeKey names a comment's outcome for one target, within a thread.
 type outcomeKey struct{ commentID, target string }
 
+// held is what deciding needs of a stored outcome.
+type held struct {
+	version              stancestream.Version
+	state                stancestream.State
+	verdict              stancestream.Verdict
+	fingerprint          uint64
+	createdAt, decidedAt time.Time
+}
+
+func hold(o *stancestream.Outcome) held {
+	return held{o.Version, o.State, o.Verdict, o.Fingerprint, o.CreatedAt, o.DecidedAt}
+}
+
 // thread is a reply tree with its outcomes, as stored or about to be.
 type thread struct {
 	key      stancestream.ThreadKey
 	tree     *tree.Tree
-	outcomes map[outcomeKey]*stancestream.Outcome
+	outcomes map[outcomeKey]*held
 	// earlier holds verdicts under other definitions and detectors.
-	earlier  map[outcomeKey][]*stancestream.Outcome
+	earlier  map[outcomeKey][]*held
 	loadedAt time.Time
+	// A large thread is read in pages. While partial is set, it has been read up to the id readTo.
+	partial bool
+	readTo  string
+	// unmarked says that it has changed since its last mark.
+	unmarked bool
 	// bytes is what the cache has counted for it.
 	bytes int
 }
 
-func (t *thread) put(c *stancestream.Comment, now time.Time) {
-	revision := c.Revision()
-	if !c.Deleted && !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(now) {
+func newThread(key stancestream.ThreadKey) *thread {
+	return &thread{key: key, tree: tree.New(key.ID), outcomes: map[outcomeKey]*held{}, loadedAt: time.Now(), unmarked: true}
+}
+
+func (t *thread) large() bool { return t.tree.Len() > largeThread }
+
+// put takes a copy, so that one cached thread does not hold a whole batch in memory.
+func (t *thread) put(c stancestream.Comment, revision uint64, now time.Time) {
+	if c.Source, c.ThreadID = t.key.Source, t.key.ID; !c.Deleted && !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(now) {
 		c.Text, c.Expired = "", true
 	}
-	t.tree.Put(c, revision)
+	t.tree.Put(&c, revision)
+}
+
+func (t *thread) remember(o *stancestream.Outcome) {
+	key := outcomeKey{o.CommentID, o.Target}
+	if known := t.outcomes[key]; known != nil {
+		*known = hold(o)
+	} else {
+		t.outcomes[key] = new(hold(o))
+	}
+}
+
+// shelf keeps threads up to a budget, least recently used out first. The newest stays even if it alone is over it.
+type shelf struct {
+	*simplelru.LRU[stancestream.ThreadKey, *thread]
+	bytes, budget int
+}
+
+func newShelf(budget int) *shelf {
+	s := &shelf{budget: budget}
+	// NewLRU fails only on a size below 1.
+	s.LRU, _ = simplelru.NewLRU(math.MaxInt, func(_ stancestream.ThreadKey, t *thread) { s.bytes -= t.bytes })
+	return s
 }
 
 // threadCache keeps recently changed threads. The store is the truth, so any may be dropped.
-type threadCache struct {
-	*simplelru.LRU[stancestream.ThreadKey, *thread]
-	bytes int
+type threadCache struct{ small, large *shelf }
+
+func newThreadCache() threadCache {
+	return threadCache{newShelf(smallCacheBytes), newShelf(largeCacheBytes)}
 }
 
-func newThreadCache() *threadCache {
-	cache := &threadCache{}
-	// NewLRU fails only on a size below 1.
-	cache.LRU, _ = simplelru.NewLRU(math.MaxInt, func(_ stancestream.ThreadKey, t *thread) { cache.bytes -= t.bytes })
-	return cache
+func (c threadCache) find(key stancestream.ThreadKey) *thread {
+	t, found := c.small.Peek(key)
+	if !found {
+		t, _ = c.large.Peek(key)
+	}
+	return t
 }
 
-// keep adds or reweighs a thread. The newest stays even if it alone is over the budget.
-func (c *threadCache) keep(t *thread) {
-	c.Remove(t.key)
-	t.bytes = threadOverhead + t.tree.Bytes() + outcomeOverhead*(len(t.outcomes)+len(t.earlier))
-	c.Add(t.key, t)
-	for c.bytes += t.bytes; c.bytes > cacheBytes && c.Len() > 1; {
-		c.RemoveOldest()
+// keep adds or reweighs a thread.
+func (c threadCache) keep(t *thread) {
+	c.drop(t.key)
+	shelf := c.small
+	if t.large() {
+		shelf = c.large
+	}
+	t.bytes = threadOverhead + t.tree.Bytes() + heldOverhead*(len(t.outcomes)+len(t.earlier))
+	shelf.Add(t.key, t)
+	shelf.bytes += t.bytes
+	shelf.makeRoom(0, 1)
+}
+
+// makeRoom evicts until this many more bytes would fit, or only the given number of threads is left.
+func (s *shelf) makeRoom(bytes, spare int) {
+	for s.bytes+bytes > s.budget && s.Len() > spare {
+		s.RemoveOldest()
 	}
 }
 
-func (c *threadCache) dropStale() {
-	for _, t := range c.Values() {
+func (c threadCache) drop(key stancestream.ThreadKey) {
+	c.small.Remove(key)
+	c.large.Remove(key)
+}
+
+func (c threadCache) dropStale() {
+	for _, t := range append(c.small.Values(), c.large.Values()...) {
 		if time.Since(t.loadedAt) > cacheLifetime {
-			c.Remove(t.key)
+			c.drop(t.key)
 		}
 	}
-}
-
-// loadThreads reads threads with two queries. Every chain in them counts as changed.
-func loadThreads(ctx context.Context, store *sink.Store, work sink.Work, keys []stancestream.ThreadKey) ([]*thread, error) {
-	threads, byKey := make([]*thread, len(keys)), make(map[stancestream.ThreadKey]*thread, len(keys))
-	for i, key := range keys {
-		threads[i] = &thread{
-			key: key, tree: tree.New(key.ID), loadedAt: time.Now(),
-			outcomes: map[outcomeKey]*stancestream.Outcome{}, earlier: map[outcomeKey][]*stancestream.Outcome{},
-		}
-		byKey[key] = threads[i]
-	}
-	comments, err := store.Comments(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	// Copies, so that one cached thread does not hold the whole result in memory.
-	for _, stored := range comments {
-		byKey[stored.Thread()].tree.Put(&stored.Comment, stored.Revision)
-	}
-	own, others, err := store.ThreadOutcomes(ctx, work, keys)
-	for _, outcome := range own {
-		byKey[outcome.Thread].outcomes[outcomeKey{outcome.CommentID, outcome.Target}] = &outcome
-	}
-	for _, outcome := range others {
-		t, key := byKey[outcome.Thread], outcomeKey{outcome.CommentID, outcome.Target}
-		t.earlier[key] = append(t.earlier[key], &outcome)
-	}
-	return threads, err
 }

@@ -30,7 +30,7 @@ import (
 const (
 	lastWriteTimeout = 5 * time.Second
 	// storedBatches may wait for the router before the consumer does.
-	storedBatches = 2
+	storedBatches = 1
 )
 
 // errTargetsChanged ends an assignment, so that the next starts from the new targets.

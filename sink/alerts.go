@@ -37,7 +37,7 @@ func (s *Store) RaiseAlert(ctx context.Context, alert Alert) error {
 	}
 	return insert(ctx, s, "stored_alerts (key, kind, target, subject, message, level, change, starts_at, ends_at, threads, raised_at)", []Alert{alert}, func(a *Alert) []any {
 		threads, _ := json.Marshal(a.Threads) // Its numbers are finite.
-		return []any{a.Key, a.Kind, a.Target, a.Subject, a.Message, a.Level, a.Change, nullable(a.Since), nullable(a.Until), string(threads), a.RaisedAt}
+		return []any{a.Key, a.Kind, a.Target, a.Subject, a.Message, a.Level, a.Change, nullable(&a.Since), nullable(&a.Until), string(threads), a.RaisedAt}
 	})
 }
 
@@ -45,11 +45,11 @@ func (s *Store) RaiseAlert(ctx context.Context, alert Alert) error {
 func (s *Store) Alerts(ctx context.Context, since time.Time) ([]Alert, error) {
 	type row struct {
 		Alert
-		since, until *time.Time
+		since, until int64
 		threads      string
 	}
 	rows, err := collect(ctx, s, statement{name: "read alerts", args: []any{unixOrZero(since)}, sql: `
-		SELECT key, kind, target, subject, message, level, change, starts_at, ends_at, threads, raised_at,
+		SELECT key, kind, target, subject, message, level, change, ` + millis("starts_at", "ends_at") + `, threads, raised_at,
 			toBool(key IN (SELECT key FROM stored_deliveries WHERE delivered))
 		FROM (SELECT * FROM stored_alerts ORDER BY raised_at LIMIT 1 BY key)
 		WHERE toUnixTimestamp(raised_at) >= ? ORDER BY raised_at DESC, key`,
@@ -58,7 +58,7 @@ func (s *Store) Alerts(ctx context.Context, since time.Time) ([]Alert, error) {
 	})
 	alerts := make([]Alert, len(rows))
 	for i, r := range rows {
-		r.Period = Period{orZero(r.since), orZero(r.until)}
+		r.Period = Period{fromMillis(r.since), fromMillis(r.until)}
 		if err := json.Unmarshal([]byte(r.threads), &r.Threads); err != nil {
 			return nil, fmt.Errorf("read a stored alert: %w", err)
 		}

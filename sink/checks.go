@@ -18,17 +18,17 @@ type Check struct {
 func (s *Store) LatestChecks(ctx context.Context, work Work, limit int) ([]Check, error) {
 	type row struct {
 		Check
-		created *time.Time
+		created int64
 	}
 	rows, err := collect(ctx, s, statement{name: "read the cascade's checks", args: work.args(string(stancestream.RouteAgreed), string(stancestream.RouteDisagreed), limit), sql: `
-		SELECT source, thread_id, created_at, toBool(route = $5) FROM current_outcomes
+		SELECT source, thread_id, ` + millis("created_at") + `, toBool(route = $5) FROM current_outcomes
 		WHERE ` + ofWork + ` AND route IN ($5, $6)
 		ORDER BY decided_at DESC, source, comment_id
 		LIMIT $7`,
 	}, func(r *row) []any { return append(threadFields(&r.Thread), &r.created, &r.Agreed) })
 	checks := make([]Check, len(rows))
 	for i, r := range rows {
-		checks[i] = Check{r.Thread, orZero(r.created), r.Agreed}
+		checks[i] = Check{r.Thread, fromMillis(r.created), r.Agreed}
 	}
 	return checks, err
 }

@@ -37,42 +37,72 @@ func (s *Store) WriteComments(ctx context.Context, comments []stancestream.Comme
 }
 
 func (s *Store) insertComments(ctx context.Context, comments []stancestream.Comment) error {
-	var deleted []*stancestream.Comment
+	type comment = *stancestream.Comment
+	var deleted []comment
+	all := make([]comment, len(comments))
 	for i := range comments {
-		if comments[i].Deleted {
-			deleted = append(deleted, &comments[i])
+		if all[i] = &comments[i]; all[i].Deleted {
+			deleted = append(deleted, all[i])
 		}
 	}
-	err := insert(ctx, s, "stored_erasures (kind, tombstone, source, key, thread_id)", deleted, func(c **stancestream.Comment) []any {
+	err := insert(ctx, s, "stored_erasures (kind, tombstone, source, key, thread_id)", deleted, func(c *comment) []any {
 		return []any{string(stancestream.EraseComment), true, (*c).Source, (*c).ID, (*c).ThreadID}
 	})
 	if err != nil {
 		return err
 	}
-	return insert(ctx, s, `stored_comments (source, thread_id, comment_id, parent_id, community, author, url, language, text,
-		created_at, edited_at, read_at, expires_at, deleted, boilerplate, revision)`, comments, func(c *stancestream.Comment) []any {
-		return []any{
-			c.Source, c.ThreadID, c.ID, c.ParentID, c.Community, c.AuthorHash, c.URL, c.Language, c.Text,
-			nullable(c.CreatedAt), nullable(c.EditedAt), nullable(c.ReadAt), nullable(c.ExpiresAt), c.Deleted, c.Boilerplate, c.Revision(),
-		}
-	})
+	return insertFields(ctx, s, "stored_comments", all,
+		scalar("source", func(c comment) string { return c.Source }),
+		scalar("thread_id", func(c comment) string { return c.ThreadID }),
+		scalar("comment_id", func(c comment) string { return c.ID }),
+		scalar("parent_id", func(c comment) string { return c.ParentID }),
+		scalar("community", func(c comment) string { return c.Community }),
+		scalar("author", func(c comment) string { return c.AuthorHash }),
+		scalar("url", func(c comment) string { return c.URL }),
+		scalar("language", func(c comment) string { return c.Language }),
+		scalar("text", func(c comment) string { return c.Text }),
+		scalar("created_at", func(c comment) *time.Time { return nullable(&c.CreatedAt) }),
+		scalar("edited_at", func(c comment) *time.Time { return nullable(&c.EditedAt) }),
+		scalar("read_at", func(c comment) *time.Time { return nullable(&c.ReadAt) }),
+		scalar("expires_at", func(c comment) *time.Time { return nullable(&c.ExpiresAt) }),
+		scalar("deleted", func(c comment) bool { return c.Deleted }),
+		scalar("boilerplate", func(c comment) bool { return c.Boilerplate }),
+		scalar("revision", comment.Revision))
 }
 
 // Comments returns every comment of the threads, as the views show them.
-func (s *Store) Comments(ctx context.Context, threads []stancestream.ThreadKey) (comments []StoredComment, err error) {
-	err = s.each(ctx, statement{name: "read threads", keys: threadKeys(threads), sql: `
+func (s *Store) Comments(ctx context.Context, threads []stancestream.ThreadKey) ([]StoredComment, error) {
+	if len(threads) == 0 {
+		return nil, nil
+	}
+	return s.comments(ctx, statement{keys: threadKeys(threads), sql: `(source, thread_id) IN keys`})
+}
+
+// CommentsAfter returns up to limit of a thread's comments, in the order of their ids.
+func (s *Store) CommentsAfter(ctx context.Context, thread stancestream.ThreadKey, id string, limit int) ([]StoredComment, error) {
+	return s.comments(ctx, statement{
+		args: []any{thread.Source, thread.ID, id, limit},
+		sql:  `source = ? AND thread_id = ? AND comment_id > ? ORDER BY source, thread_id, comment_id LIMIT ?`,
+	})
+}
+
+// comments takes a query from after its WHERE.
+func (s *Store) comments(ctx context.Context, q statement) (comments []StoredComment, err error) {
+	q.name, q.sql = "read threads", `
 		SELECT source, thread_id, comment_id, parent_id, community, visible_author, visible_url, language, visible_text,
-			created_at, edited_at, read_at, expires_at, toBool(gone), toBool(expired), boilerplate, current_revision
-		FROM current_comments
-		WHERE (source, thread_id) IN keys`,
-	}, func() { comments = nil }, func(rows driver.Rows) error {
-		var (
-			c                              StoredComment
-			created, edited, read, expires *time.Time
-		)
-		err := rows.Scan(&c.Source, &c.ThreadID, &c.ID, &c.ParentID, &c.Community, &c.AuthorHash, &c.URL, &c.Language, &c.Text,
-			&created, &edited, &read, &expires, &c.Deleted, &c.Expired, &c.Boilerplate, &c.Revision)
-		c.CreatedAt, c.EditedAt, c.ReadAt, c.ExpiresAt = orZero(created), orZero(edited), orZero(read), orZero(expires)
+			`+millis("created_at", "edited_at", "read_at", "expires_at")+`, toBool(gone), toBool(expired), boilerplate, current_revision
+		FROM current_comments WHERE `+q.sql
+	var (
+		c                              StoredComment
+		created, edited, read, expires int64
+	)
+	fields := []any{
+		&c.Source, &c.ThreadID, &c.ID, &c.ParentID, &c.Community, &c.AuthorHash, &c.URL, &c.Language, &c.Text,
+		&created, &edited, &read, &expires, &c.Deleted, &c.Expired, &c.Boilerplate, &c.Revision,
+	}
+	err = s.each(ctx, q, func() { comments = nil }, func(rows driver.Rows) error {
+		err := rows.Scan(fields...)
+		c.CreatedAt, c.EditedAt, c.ReadAt, c.ExpiresAt = fromMillis(created), fromMillis(edited), fromMillis(read), fromMillis(expires)
 		comments = append(comments, c)
 		return err
 	})

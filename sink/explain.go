@@ -41,13 +41,18 @@ func (s *Store) Covered(ctx context.Context, kind stancestream.ErasureKind, key 
 // Explain returns the comment's outcome for each target.
 func (s *Store) Explain(ctx context.Context, thread stancestream.ThreadKey, commentID string) (explanations []Explanation, err error) {
 	err = s.each(ctx, statement{name: "read outcomes", args: []any{thread.Source, thread.ID, commentID}, sql: `
-		SELECT ` + outcomeColumns + `, detector_id, detector, model
+		SELECT ` + outcomeFields + `, detector_id, detector, model
 		FROM current_shown_outcomes
 		WHERE source = ? AND thread_id = ? AND comment_id = ? ORDER BY target`,
-	}, func() { explanations = nil }, func(rows driver.Rows) (err error) {
-		var e Explanation
-		e.Outcome, err = scanOutcome(rows, &e.Detector.ID, &e.Detector.Method, &e.Detector.Model)
-		explanations = append(explanations, e)
+	}, func() { explanations = nil }, func(rows driver.Rows) error {
+		var (
+			row      outcomeRow
+			detector Detector
+		)
+		err := rows.Scan(row.fields(&detector.ID, &detector.Method, &detector.Model)...)
+		if err == nil {
+			explanations = append(explanations, Explanation{Outcome: *row.outcome(), Detector: detector})
+		}
 		return err
 	})
 	for i := 0; i < len(explanations) && err == nil; i++ {

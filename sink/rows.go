@@ -14,27 +14,6 @@ import (
 	"github.com/stancestream/stancestream"
 )
 
-// insert writes items as one batch into "table (columns)".
-func insert[T any](ctx context.Context, s *Store, into string, items []T, row func(*T) []any) error {
-	if len(items) == 0 {
-		return nil
-	}
-	table, _, _ := strings.Cut(into, " ")
-	return s.persist(ctx, "write "+table, func() error {
-		batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+strings.Join(strings.Fields(into), " "))
-		if err != nil {
-			return err
-		}
-		defer batch.Close()
-		for i := range items {
-			if err := batch.Append(row(&items[i])...); err != nil {
-				return callerError{err}
-			}
-		}
-		return batch.Send()
-	})
-}
-
 // statement is SQL with its arguments. Keys, if set, is readable as the table "keys".
 type statement struct {
 	name string
@@ -112,7 +91,18 @@ func single[T any](value *T) []any { return []any{value} }
 
 // one reads a query's only row into fields.
 func (s *Store) one(ctx context.Context, q statement, fields ...any) error {
-	return s.each(ctx, q, func() {}, func(rows driver.Rows) error { return rows.Scan(fields...) })
+	return s.scan(ctx, q, fields, func() {})
+}
+
+// scan reads each row into fields, and calls visit. After an outage it visits some rows twice.
+func (s *Store) scan(ctx context.Context, q statement, fields []any, visit func()) error {
+	return s.each(ctx, q, func() {}, func(rows driver.Rows) error {
+		err := rows.Scan(fields...)
+		if err == nil {
+			visit()
+		}
+		return err
+	})
 }
 
 func (s *Store) exec(ctx context.Context, q statement) error {
@@ -125,17 +115,14 @@ func (s *Store) exec(ctx context.Context, q statement) error {
 	})
 }
 
-// nullable writes the zero time as NULL.
-func nullable(t time.Time) any {
-	if t.IsZero() {
-		return nil
-	}
-	return t
+// millis selects times as fromMillis takes them, which is much cheaper to decode than a nullable time.
+func millis(columns ...string) string {
+	return "ifNull(toUnixTimestamp64Milli(" + strings.Join(columns, "), 0), ifNull(toUnixTimestamp64Milli(") + "), 0)"
 }
 
-func orZero(t *time.Time) time.Time {
-	if t == nil {
+func fromMillis(ms int64) time.Time {
+	if ms == 0 {
 		return time.Time{}
 	}
-	return t.UTC()
+	return time.UnixMilli(ms).UTC()
 }

@@ -63,14 +63,31 @@ func (p Partitions) condition() string {
 
 func threadFields(k *stancestream.ThreadKey) []any { return []any{&k.Source, &k.ID} }
 
-// Unrouted returns up to limit threads that have changed since they were last
-// routed to each of the work's targets. The digest mirrors Comment.DigestTerm.
+// threadDigest mirrors Comment.DigestTerm.
+const threadDigest = `sum(current_revision + toUInt64(if(gone, 0, ifNull(toUnixTimestamp64Milli(read_at), 0))))`
+
+// ThreadSize is what the store holds of a thread.
+type ThreadSize struct{ Comments, Digest uint64 }
+
+// ThreadSizes leaves out the threads of which nothing is stored.
+func (s *Store) ThreadSizes(ctx context.Context, threads []stancestream.ThreadKey) (map[stancestream.ThreadKey]ThreadSize, error) {
+	sizes := make(map[stancestream.ThreadKey]ThreadSize, len(threads))
+	var (
+		thread stancestream.ThreadKey
+		size   ThreadSize
+	)
+	return sizes, s.scan(ctx, statement{name: "measure threads", keys: threadKeys(threads), sql: `
+		SELECT source, thread_id, count(), ` + threadDigest + ` FROM current_comments WHERE (source, thread_id) IN keys GROUP BY source, thread_id`,
+	}, append(threadFields(&thread), &size.Comments, &size.Digest), func() { sizes[thread] = size })
+}
+
+// Unrouted returns up to limit threads that have changed since they were last routed to each of the work's targets.
 func (s *Store) Unrouted(ctx context.Context, work Work, partitions Partitions, limit int) ([]stancestream.ThreadKey, error) {
 	return collect(ctx, s, statement{name: "find unrouted threads", args: work.args(len(work.Definitions), limit), sql: `
 		SELECT source, thread_id FROM current_comments
 		WHERE ` + partitions.condition() + ` AND ` + work.sources() + `
 		GROUP BY source, thread_id
-		HAVING (source, thread_id, sum(current_revision + toUInt64(if(gone, 0, ifNull(toUnixTimestamp64Milli(read_at), 0))))) NOT IN (
+		HAVING (source, thread_id, ` + threadDigest + `) NOT IN (
 			SELECT source, thread_id, digest FROM stored_marks FINAL
 			WHERE detector_id = $2 AND definition IN $3 AND ` + partitions.condition() + `
 			GROUP BY source, thread_id, digest HAVING count() = $5)
@@ -79,27 +96,24 @@ func (s *Store) Unrouted(ctx context.Context, work Work, partitions Partitions, 
 	}, threadFields)
 }
 
-// Waiting returns threads with comments that await the model, the most recently
-// active first, until they hold at least the given number or there are no more.
-func (s *Store) Waiting(ctx context.Context, work Work, partitions Partitions, comments int) (threads []stancestream.ThreadKey, more bool, err error) {
-	type row struct {
-		thread  stancestream.ThreadKey
-		waiting uint64
-	}
-	rows, err := collect(ctx, s, statement{name: "find waiting threads", args: work.args(comments + 1), sql: `
-		SELECT source, thread_id, count() FROM current_outcomes
+// WaitingThread has comments that await the model.
+type WaitingThread struct {
+	Thread   stancestream.ThreadKey
+	Comments uint64
+	// Newest is when the latest of them was written, or the start of 1970.
+	Newest time.Time
+}
+
+// Waiting returns up to limit threads. Those with a comment since the given time come first; then those with
+// more than many; then the latest days. Within a day they are in the order of the tables, which are then cheap to read.
+func (s *Store) Waiting(ctx context.Context, work Work, partitions Partitions, since time.Time, many, limit int) ([]WaitingThread, error) {
+	return collect(ctx, s, statement{name: "find waiting threads", args: work.args(since.UnixMilli(), many, limit), sql: `
+		SELECT source, thread_id, count() AS comments, ifNull(max(created_at), toDateTime64(0, 3, 'UTC')) AS newest FROM current_outcomes
 		WHERE ` + ofWork + ` AND ` + isWaiting + ` AND ` + partitions.condition() + `
 		GROUP BY source, thread_id
-		ORDER BY max(created_at) DESC NULLS LAST, source, thread_id
-		LIMIT $5`,
-	}, func(r *row) []any { return append(threadFields(&r.thread), &r.waiting) })
-	for _, r := range rows {
-		if comments <= 0 {
-			return threads, true, err
-		}
-		threads, comments = append(threads, r.thread), comments-int(r.waiting)
-	}
-	return threads, false, err
+		ORDER BY toUnixTimestamp64Milli(newest) > $5 DESC, comments > $6 DESC, toDate(newest) DESC, source, thread_id
+		LIMIT $7`,
+	}, func(w *WaitingThread) []any { return append(threadFields(&w.Thread), &w.Comments, &w.Newest) })
 }
 
 // LiveWaiting reports whether a comment written since the given time is pending for an active target, in other work than this.
@@ -154,4 +168,24 @@ func (s *Store) Tallies(ctx context.Context, work Work) ([]Tally, error) {
 		}
 	}
 	return tallies, err
+}
+
+// Backlog is a followed target's comments that wait for a verdict.
+type Backlog struct {
+	Target   string `json:"target"`
+	Comments uint64 `json:"comments"`
+	// Seconds is how long the longest has waited.
+	Seconds uint32 `json:"seconds"`
+}
+
+// Backlogs returns one for each followed target.
+func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
+	return collect(ctx, s, statement{name: "read the backlog", sql: `
+		SELECT t.name, v.comments, v.seconds FROM current_targets AS t
+		LEFT JOIN (
+			SELECT series, count() AS comments, toUInt32(greatest(toUInt32(now()) - min(decided_at), 0)) AS seconds FROM current_votes
+			WHERE series IN (SELECT series FROM current_targets WHERE active) AND state = 'pending' GROUP BY series
+		) AS v ON v.series = t.series
+		WHERE t.active ORDER BY t.name`,
+	}, func(b *Backlog) []any { return []any{&b.Target, &b.Comments, &b.Seconds} })
 }

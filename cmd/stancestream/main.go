@@ -53,6 +53,7 @@ type commands struct {
 
 func main() {
 	app.HostIfAsked()
+	app.PaceCollector()
 	os.Exit(execute(os.Args[1:]))
 }
 

@@ -129,12 +129,12 @@ func (d *Detector) Reuse(target *stancestream.Target, chain *stancestream.Chain,
 }
 
 // Inherit takes over a verdict that the teacher gave on its own, where the student has no say.
-func (d *Detector) Inherit(target *stancestream.Target, chain *stancestream.Chain, earlier *stancestream.Outcome) (stancestream.Verdict, bool) {
+func (d *Detector) Inherit(target *stancestream.Target, chain *stancestream.Chain, earlier stancestream.Verdict, fingerprint uint64) (stancestream.Verdict, bool) {
 	route := d.bypass(target, chain.Comment)
-	if route == "" || earlier.Fingerprint != chain.Fingerprint(target, d.teacherFamily, earlier.Verdict.Reach) {
+	if route == "" || fingerprint != chain.Fingerprint(target, d.teacherFamily, earlier.Reach) {
 		return stancestream.Verdict{}, false
 	}
-	verdict, ok := d.teacher.Reuse(target, chain, earlier.Verdict)
+	verdict, ok := d.teacher.Reuse(target, chain, earlier)
 	verdict.Route = route
 	return verdict, ok
 }

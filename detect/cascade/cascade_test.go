@@ -151,8 +151,8 @@ func TestOnlyTheTeachersOwnVerdictsAreInherited(t *testing.T) {
 		want   bool
 	}{{"taught", teacher, true}, {"taught", student, false}, {"new", teacher, false}} {
 		chain := chainOf(stancestream.Comment{ThreadID: test.thread})
-		earlier := &stancestream.Outcome{Fingerprint: chain.Fingerprint(tesla, test.from.Identity().Family(), 0)}
-		if _, got := newCascade(t, 0).Inherit(tesla, chain, earlier); got != test.want {
+		fingerprint := chain.Fingerprint(tesla, test.from.Identity().Family(), 0)
+		if _, got := newCascade(t, 0).Inherit(tesla, chain, stancestream.Verdict{}, fingerprint); got != test.want {
 			t.Errorf("a %s thread from %s: got %t", test.thread, test.from.Identity().Method, got)
 		}
 	}

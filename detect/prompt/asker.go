@@ -41,8 +41,12 @@ var stanceLabels = []string{string(stancestream.Favor), string(stancestream.Agai
 
 // Data is what a template can use. Its text must have been through Clean.
 type Data struct {
-	// The Asker fills this in.
-	*Frame
+	// The Asker copies these five from the target's frame. A template finds embedded fields more slowly.
+	Topic          string
+	Description    string
+	Examples       bool
+	TargetExamples []stancestream.Example
+	CommentFirst   bool
 
 	// Earlier runs from the oldest turn down.
 	Earlier []Turn
@@ -74,7 +78,7 @@ type Setup struct {
 	Examples      bool
 	ContextTokens int
 
-	// frames maps a frameKey to its *Frame.
+	// frames maps a frameKey to its *frame.
 	frames sync.Map
 }
 

@@ -61,9 +61,9 @@ type crowd struct {
 func (s *system) gather(now time.Time, c crowd) {
 	s.t.Helper()
 	target, random := stancestream.Target{Name: c.target}, rand.New(rand.NewPCG(uint64(c.from), 1))
-	var outcomes []stancestream.Outcome
+	var outcomes []*stancestream.Outcome
 	for i := 480 * c.to; i < 480*c.from; i++ {
-		o := stancestream.Outcome{
+		o := &stancestream.Outcome{
 			Target: c.target, Definition: target.Definition(), Thread: stancestream.ThreadKey{Source: c.target, ID: fmt.Sprint(c.community, "<!here>", i/10)}, CommentID: fmt.Sprint(c.community, i),
 			Community: c.community, CreatedAt: now.Add(-time.Duration(1+i/10) * 30 * time.Minute), State: stancestream.Judged,
 		}

@@ -99,7 +99,9 @@ func (t *track) ours(comments int) lap {
 	s := t.system()
 	defer s.reader.Close()
 	s.load(traffic("test", comments, redditLike))
-	result := t.time(s, comments, func() *exec.Cmd { return s.worker(t.program, "--detector", "single", "--concurrency", benchConcurrency) }, countJudged)
+	result := t.time(s, comments, func() *exec.Cmd {
+		return s.worker(t.program, "--detector", "single", "--concurrency", benchConcurrency)
+	}, countJudged)
 	s.expect("SELECT count() FROM stances", strconv.Itoa(comments))
 	return result
 }

@@ -82,7 +82,7 @@ func TestAStalledWorkerCannotOverwriteANewerAnswer(t *testing.T) {
 	s.run(scripted{batchOf(edited, comment("2", "p", "reply 2"))})
 	unwritten := stale[0]
 	unwritten.CommentID = "2"
-	check(t, s.reader.Store.WriteResults(t.Context(), detector, sink.Results{Outcomes: append(stale, unwritten)}))
+	check(t, s.reader.Store.WriteResults(t.Context(), detector, sink.Results{Outcomes: []*stancestream.Outcome{&stale[0], &stale[1], &unwritten}}))
 	s.expect("SELECT count(), (SELECT count() FROM stored_outcomes WHERE comment_id = '2' AND state = 'unmatched') FROM stances", "0\t1")
 }
 
@@ -130,7 +130,7 @@ func TestAnAnswerThatFlipsOnRedeliveryCountsOnce(t *testing.T) {
 
 	s.text("SYSTEM STOP MERGES stored_outcomes")
 	outcomes[0].Verdict.Probabilities = stancestream.Probabilities{0.1, 0.8, 0.1}
-	check(t, s.reader.Store.WriteResults(t.Context(), detector, sink.Results{Outcomes: outcomes}))
+	check(t, s.reader.Store.WriteResults(t.Context(), detector, sink.Results{Outcomes: []*stancestream.Outcome{&outcomes[0]}}))
 	s.expect("SELECT uniqExact(stance) FROM stored_outcomes WHERE state = 'judged'", "2")
 	s.expect("SELECT judged, favor + against FROM stance_trend(target = 'Tesla', bucket = 'day')", "1\t1")
 }

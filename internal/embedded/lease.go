@@ -109,6 +109,8 @@ func (l *Lease) startIfAbsent(choosePort func() (int, error)) (started bool, err
 	if err != nil {
 		return false, err
 	}
+	// The last host's log may say why it died.
+	_ = os.Rename(l.files.path("log"), l.files.path("log.old"))
 	log, err := os.OpenFile(l.files.path("log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
 		return false, err

@@ -17,8 +17,8 @@ const (
 	joinBackoff    = 100 * time.Millisecond
 
 	// A batch is handed over early once it is this large.
-	maxBatchEvents = 20_000
-	maxBatchBytes  = 16 << 20
+	maxBatchEvents = 10_000
+	maxBatchBytes  = 8 << 20
 )
 
 // errCommit ends a generation: the next one starts from the last commit.

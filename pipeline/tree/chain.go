@@ -23,11 +23,9 @@ const (
 	resolved
 )
 
-func (t *Tree) parent(n *node) *node { return t.nodes[n.comment.ParentID] }
-
 func (t *Tree) resolve(n *node) {
-	var path []*node
-	for ; n != nil && n.state == unresolved; n = t.parent(n) {
+	path := make([]*node, 0, 16)
+	for ; n != nil && n.state == unresolved; n = n.parent {
 		n.state, path = resolving, append(path, n)
 	}
 	if n != nil && n.state == resolving {
@@ -39,7 +37,7 @@ func (t *Tree) resolve(n *node) {
 		path = path[:start]
 	}
 	for _, below := range slices.Backward(path) {
-		if parent := t.parent(below); parent != nil {
+		if parent := below.parent; parent != nil {
 			below.ancestry = ancestry{state: resolved, known: parent.known + 1, top: parent.top}
 		} else {
 			below.ancestry = ancestry{state: resolved, top: below}
@@ -48,17 +46,18 @@ func (t *Tree) resolve(n *node) {
 }
 
 func (t *Tree) chain(n *node) (*stancestream.Chain, stancestream.Version) {
+	t.epoch++
 	t.resolve(n)
 	var buffer [stancestream.MaxAncestors + 3]*node
 	turns := append(buffer[:0], n)
 	for range min(n.known, stancestream.MaxAncestors) {
-		turns = append(turns, t.parent(turns[len(turns)-1]))
+		turns = append(turns, turns[len(turns)-1].parent)
 	}
 
 	chain := &stancestream.Chain{Comment: n.comment, Depth: n.known + 1}
 	// The post is the comment that the thread is named after. Where a thread has
 	// a name of its own, it is the ancestor without a parent.
-	post := t.nodes[t.threadID]
+	post := t.post
 	switch {
 	case n.top == nil:
 		chain.Incomplete = true

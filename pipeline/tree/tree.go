@@ -16,37 +16,40 @@ const nodeOverhead = 500
 // comment, so chains may be read while it goes on.
 type Tree struct {
 	threadID string
+	post     *node
 	nodes    map[string]*node
-	// replies is keyed by parent id, whether or not the parent has arrived.
-	replies map[string][]*node
+	// orphans holds the first reply to each parent that has not arrived.
+	orphans map[string]*node
 	changed []*node
 	// all is in order of arrival.
-	all    []*node
+	all []*node
+	// epoch grows with each chain that is read.
+	epoch  uint64
 	digest uint64
 	bytes  int
 	cycle  string
 }
 
 type node struct {
-	comment  *stancestream.Comment
-	revision uint64
-	changed  bool
+	comment                     *stancestream.Comment
+	revision                    uint64
+	parent, firstReply, sibling *node
+	// invalidated is the last epoch in which its whole subtree was marked as changed.
+	invalidated uint64
+	changed     bool
 	ancestry
 }
 
 // New returns an empty tree.
 func New(threadID string) *Tree {
-	return &Tree{threadID: threadID, nodes: map[string]*node{}, replies: map[string][]*node{}}
+	return &Tree{threadID: threadID, nodes: map[string]*node{}, epoch: 1}
 }
 
 // Put adds a comment, unless the tree holds a newer revision or a later read of it.
 func (t *Tree) Put(c *stancestream.Comment, revision uint64) {
 	n := t.nodes[c.ID]
 	if n == nil {
-		n = &node{}
-		t.nodes[c.ID], t.all = n, append(t.all, n)
-		t.replies[c.ParentID] = append(t.replies[c.ParentID], n)
-		t.bytes += nodeOverhead + len(c.ID) + len(c.ParentID) + len(c.URL)
+		n = t.attach(c)
 	} else if revision < n.revision || revision == n.revision && !c.ReadAt.After(n.comment.ReadAt) {
 		return
 	}
@@ -57,15 +60,59 @@ func (t *Tree) Put(c *stancestream.Comment, revision uint64) {
 	if old != nil {
 		t.digest -= old.DigestTerm(oldRevision)
 		t.bytes -= len(old.Text)
-		if revision == oldRevision && c.Expired == old.Expired {
+		if c.ParentID != old.ParentID {
+			t.move(n, old.ParentID)
+		} else if revision == oldRevision && c.Expired == old.Expired {
 			return
 		}
 	}
-	if c.ID == t.threadID {
-		t.ChangeAll()
+	if n == t.post {
+		t.changeAll()
 	} else {
 		t.change(n)
 	}
+}
+
+func (t *Tree) attach(c *stancestream.Comment) *node {
+	n := &node{firstReply: t.orphans[c.ID]}
+	delete(t.orphans, c.ID)
+	for reply := n.firstReply; reply != nil; reply = reply.sibling {
+		reply.parent = n
+	}
+	t.nodes[c.ID], t.all = n, append(t.all, n)
+	t.bytes += nodeOverhead + len(c.ID) + len(c.ParentID) + len(c.URL)
+	if c.ID == t.threadID {
+		t.post = n
+	}
+	t.link(n, c.ParentID)
+	return n
+}
+
+func (t *Tree) link(n *node, parentID string) {
+	if n.parent, n.sibling = t.nodes[parentID], nil; n.parent != nil {
+		n.sibling, n.parent.firstReply = n.parent.firstReply, n
+	} else if parentID != "" {
+		if t.orphans == nil {
+			t.orphans = map[string]*node{}
+		}
+		n.sibling, t.orphans[parentID] = t.orphans[parentID], n
+	}
+}
+
+// move follows a file that was saved again with another parent for a comment.
+func (t *Tree) move(n *node, from string) {
+	first := t.orphans[from]
+	place := &first
+	if n.parent != nil {
+		place = &n.parent.firstReply
+	}
+	for *place != nil && *place != n {
+		place = &(*place).sibling
+	}
+	if *place = n.sibling; n.parent == nil && from != "" {
+		t.orphans[from] = first
+	}
+	t.link(n, n.comment.ParentID)
 }
 
 // Erase makes a tombstone of the comment, if the tree holds it.
@@ -78,45 +125,61 @@ func (t *Tree) Erase(id string) {
 	}
 }
 
-// change marks a subtree. It stops at a marked node, whose replies are marked already.
+// change marks a subtree. It skips the parts that were marked since a chain was last read.
 func (t *Tree) change(top *node) {
-	for stack := []*node{top}; len(stack) > 0; {
+	for stack := append(make([]*node, 0, 16), top); len(stack) > 0; {
 		n := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; !n.changed {
-			t.mark(n)
-			stack = append(stack, t.replies[n.comment.ID]...)
+		if stack = stack[:len(stack)-1]; n.invalidated != t.epoch {
+			t.invalidate(n)
+			for reply := n.firstReply; reply != nil; reply = reply.sibling {
+				stack = append(stack, reply)
+			}
 		}
 	}
+}
+
+func (t *Tree) changeAll() {
+	for _, n := range t.all {
+		t.invalidate(n)
+	}
+}
+
+func (t *Tree) invalidate(n *node) {
+	n.invalidated, n.ancestry = t.epoch, ancestry{}
+	t.mark(n)
 }
 
 func (t *Tree) mark(n *node) {
-	n.changed, n.ancestry = true, ancestry{}
-	t.changed = append(t.changed, n)
+	if !n.changed {
+		n.changed, t.changed = true, append(t.changed, n)
+	}
 }
 
-// ChangeAll makes Changes yield every comment.
-func (t *Tree) ChangeAll() {
+// Revisit makes Changes yield the wanted comments again.
+func (t *Tree) Revisit(wanted func(*stancestream.Comment) bool) {
 	for _, n := range t.all {
-		if !n.changed {
+		if !n.changed && wanted(n.comment) {
 			t.mark(n)
 		}
 	}
 }
 
-// Changes yields the chains that may have changed since it was last read to the end.
+// Changes yields the chains that may have changed since it last yielded them. Those that a loop leaves wait for the next.
 func (t *Tree) Changes() iter.Seq2[*stancestream.Chain, stancestream.Version] {
 	return func(yield func(*stancestream.Chain, stancestream.Version) bool) {
-		for _, n := range t.changed {
+		for len(t.changed) > 0 {
+			n := t.changed[0]
+			n.changed, t.changed = false, t.changed[1:]
 			if !yield(t.chain(n)) {
 				return
 			}
 		}
-		for _, n := range t.changed {
-			n.changed = false
-		}
 		t.changed = nil
 	}
 }
+
+// Changed counts what Changes has yet to yield.
+func (t *Tree) Changed() int { return len(t.changed) }
 
 // Chain returns the comment's chain, or nil if the tree does not hold it.
 func (t *Tree) Chain(id string) *stancestream.Chain {
@@ -126,6 +189,9 @@ func (t *Tree) Chain(id string) *stancestream.Chain {
 	chain, _ := t.chain(t.nodes[id])
 	return chain
 }
+
+// Len counts the comments.
+func (t *Tree) Len() int { return len(t.all) }
 
 // Digest is the sum of the comments' digest terms.
 func (t *Tree) Digest() uint64 { return t.digest }

@@ -60,6 +60,18 @@ func TestADeepChainHoldsThePostAndSixteenAncestors(t *testing.T) {
 	}
 }
 
+func TestACommentSavedAgainUnderAnotherParentMoves(t *testing.T) {
+	for _, from := range []string{"", "a", "missing"} {
+		replies := tree.New("p")
+		for revision, link := range [][2]string{{"p", ""}, {"a", "p"}, {"b", "p"}, {"x", from}, {"c", from}, {"y", from}, {"d", "c"}, {"c", "b"}, {"missing", "p"}} {
+			replies.Put(&stancestream.Comment{ID: link[0], ParentID: link[1]}, uint64(revision))
+		}
+		if got := describe(replies.Chain("d")); got != "d: [c b p] depth 4 incomplete false" || replies.Chain("x").Incomplete || replies.Chain("y").Incomplete {
+			t.Errorf("from %q: got %s", from, got)
+		}
+	}
+}
+
 // Whatever the order, the last change reported for each comment is its final
 // chain, and every change of a chain raises its version.
 func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
@@ -93,7 +105,10 @@ func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
 					if was != now && version.Content <= was.version.Content {
 						t.Fatalf("from %v to %v", was, now)
 					}
-					seen[chain.Comment.ID] = now
+					// Some looks end early, and leave the rest to a later one.
+					if seen[chain.Comment.ID] = now; i < len(events)-1 && (i+replies.Changed())%3 == 0 {
+						break
+					}
 				}
 			}
 			return seen, replies.Digest()
