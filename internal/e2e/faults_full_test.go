@@ -10,8 +10,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,20 +32,23 @@ var faultSeeds = flag.Int("seeds", 2, "how many schedules of faults to run")
 type cluster struct {
 	*system
 	program string
+	broker  *broker
 	workers []*exec.Cmd
 	// The workers reach ClickHouse through store, which loses requests and replies while it is cutting.
-	store   *httptest.Server
+	store   string
 	cutting atomic.Bool
 	cuts    atomic.Int64
 	// mood, if set, is how the model misbehaves.
-	mood   atomic.Pointer[llmtest.Answer]
-	moods  atomic.Int64
-	inputs int
+	mood  atomic.Pointer[llmtest.Answer]
+	moods atomic.Int64
+	// killIngest has the next ingest process killed between Kafka's acknowledgement and its checkpoint.
+	killIngest bool
 }
 
-func newCluster(t *testing.T, program, broker string, seed int) *cluster {
-	c := &cluster{program: program, system: newSystem(t, func(cfg *config.Config) {
-		cfg.Kafka.Brokers, cfg.Kafka.Partitions, cfg.Namespace = []string{broker}, 6, fmt.Sprint("faults", seed)
+func newCluster(t *testing.T, program string, seed int) *cluster {
+	broker := startApacheKafka(t)
+	c := &cluster{program: program, broker: broker, system: newSystem(t, func(cfg *config.Config) {
+		cfg.Kafka.Brokers, cfg.Kafka.Partitions, cfg.Namespace = []string{broker.address}, 6, fmt.Sprint("faults", seed)
 		cfg.Targets, cfg.Detector.Name = oracleTargets, []string{"tamgraph", "tamgraph-fast"}[seed%2]
 	})}
 	c.model.Script(func(call llmtest.Call) llmtest.Answer {
@@ -61,20 +62,17 @@ func newCluster(t *testing.T, program, broker string, seed int) *cluster {
 		}
 		return *mood
 	})
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: c.owner().Host})
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
-	c.store = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	c.store = c.proxy(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if !c.cutting.Load() {
-			proxy.ServeHTTP(w, r)
+			store.ServeHTTP(w, r)
 			return
 		}
 		// Every other request is carried out, and only its reply is lost.
 		if c.cuts.Add(1)%2 == 0 {
-			proxy.ServeHTTP(httptest.NewRecorder(), r)
+			store.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		panic(http.ErrAbortHandler)
-	}))
-	t.Cleanup(c.store.Close)
+	})
 	return c
 }
 
@@ -83,16 +81,16 @@ func (c *cluster) spawn(store string, args ...string) *exec.Cmd {
 }
 
 func (c *cluster) join() {
-	c.workers = append(c.workers, c.spawn(c.store.Listener.Addr().String(), "detect", "--target", "Ford", "--target", "Tesla", "--model-url", c.model.URL, "--detector", c.cfg.Detector.Name))
+	c.workers = append(c.workers, c.spawn(c.store, "detect", "--target", "Ford", "--target", "Tesla", "--model-url", c.model.URL, "--detector", c.cfg.Detector.Name))
 }
 
-// end sends the oldest worker a signal, and waits until it is gone.
-func (c *cluster) end(signal syscall.Signal) {
-	check(c.t, c.workers[0].Process.Signal(signal))
-	if err := c.workers[0].Wait(); (err != nil) != (signal == syscall.SIGKILL) || err != nil && err.Error() != "signal: killed" {
-		c.t.Errorf("after %v the worker ended with %v", signal, err)
+// end sends a process a signal, and waits until it is gone.
+func (c *cluster) end(process *exec.Cmd, signal syscall.Signal) {
+	check(c.t, process.Process.Signal(signal))
+	if err := process.Wait(); (err != nil) != (signal == syscall.SIGKILL) || err != nil && err.Error() != "signal: killed" {
+		c.t.Errorf("after %v the process ended with %v", signal, err)
 	}
-	c.workers = c.workers[1:]
+	c.workers = slices.DeleteFunc(c.workers, func(worker *exec.Cmd) bool { return worker == process })
 }
 
 // feed reads the batch's comments through an ingest process. A file cannot erase authors or threads.
@@ -105,15 +103,27 @@ func (c *cluster) feed(batch ingest.Batch) {
 		}
 		check(c.t, json.NewEncoder(&rows).Encode(row))
 	}
-	c.inputs++
-	path := filepath.Join(c.t.TempDir(), fmt.Sprint(c.inputs, ".jsonl"))
+	path := filepath.Join(c.t.TempDir(), "comments.jsonl")
 	check(c.t, os.WriteFile(path, rows.Bytes(), 0o600))
-	check(c.t, c.spawn(c.owner().Host, "ingest", "--file", path, "--source", "test").Wait())
+	read := func(store string) *exec.Cmd { return c.spawn(store, "ingest", "--file", path, "--source", "test") }
+	if c.killIngest {
+		var saving atomic.Bool
+		doomed := read(c.proxy(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+			if strings.HasPrefix(r.URL.Query().Get("query"), "INSERT INTO stored_checkpoints") {
+				saving.Store(true)
+				panic(http.ErrAbortHandler)
+			}
+			store.ServeHTTP(w, r)
+		}))
+		eventually(c.t, "the ingester saves its checkpoint", saving.Load)
+		c.end(doomed, syscall.SIGKILL)
+	}
+	check(c.t, read(c.owner().Host).Wait())
 	c.ingest(ingest.Batch{Erasures: batch.Erasures})
 }
 
 // faults are given a way to feed the next events, and return only once the fault has been seen to bite.
-func (c *cluster) faults(restartBroker func()) []func(feed func()) {
+func (c *cluster) faults() []func(feed func()) {
 	misbehave := func(mood llmtest.Answer) func(func()) {
 		return func(feed func()) {
 			before := c.moods.Load()
@@ -138,8 +148,12 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 		misbehave(llmtest.Answer{Tokens: map[string]float64{"Sorry": 1}}),
 		func(feed func()) { cut(feed, func() {}) },
 		// It dies with events in hand that it could not store.
-		func(feed func()) { cut(feed, func() { c.end(syscall.SIGKILL) }); c.awaitWorkers(2); c.join() },
-		func(feed func()) { feed(); c.end(syscall.SIGTERM); c.awaitWorkers(2); c.join() },
+		func(feed func()) {
+			cut(feed, func() { c.end(c.workers[0], syscall.SIGKILL) })
+			c.awaitWorkers(2)
+			c.join()
+		},
+		func(feed func()) { feed(); c.end(c.workers[0], syscall.SIGTERM); c.awaitWorkers(2); c.join() },
 		func(feed func()) {
 			misbehave(llmtest.Answer{})(feed)
 			check(c.t, c.workers[0].Process.Signal(syscall.SIGSTOP))
@@ -148,7 +162,8 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 			c.awaitStored()
 			check(c.t, c.workers[0].Process.Signal(syscall.SIGCONT))
 		},
-		func(feed func()) { feed(); restartBroker() },
+		func(feed func()) { c.killIngest = true; feed(); c.killIngest = false },
+		func(feed func()) { feed(); c.broker.kill(); c.broker.start() },
 		func(feed func()) {
 			feed()
 			check(c.t, syscall.Kill(hostPID(c.t, c.cfg.DataDir, "clickhouse"), syscall.SIGKILL))
@@ -159,12 +174,13 @@ func (c *cluster) faults(restartBroker func()) []func(feed func()) {
 }
 
 func TestFaultsLeaveTheOraclesRows(t *testing.T) {
-	program, broker := build(t, productFolder), startApacheKafka(t)
+	program := build(t, productFolder)
 	for seed := range *faultSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			c, random := newCluster(t, program, broker.address, seed), rand.New(rand.NewPCG(uint64(seed), 1))
+			t.Parallel()
+			c, random := newCluster(t, program, seed), rand.New(rand.NewPCG(uint64(seed), 1))
 			events, world := history(random)
-			faults := c.faults(func() { broker.kill(); broker.start() })
+			faults := c.faults()
 			random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 			chunks, fed := slices.Collect(slices.Chunk(events, len(events)/(len(faults)+1)+1)), 0
 			for range 3 {
@@ -184,7 +200,7 @@ func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 			c.awaitStored()
 			c.await("SELECT count() FROM coverage WHERE kind = 'pending'", "0")
 			for len(c.workers) > 0 {
-				c.end(syscall.SIGTERM)
+				c.end(c.workers[0], syscall.SIGTERM)
 			}
 			// Nonsense is stored as a failure, which only a retry judges.
 			c.runWith(app.RunOptions{RetryFailed: true})

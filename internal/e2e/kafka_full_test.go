@@ -3,15 +3,23 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/segmentio/kafka-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/internal/app"
+	"github.com/stancestream/stancestream/pipeline/transport"
 )
 
 func freeAddress(t testing.TB) string {
@@ -103,11 +111,14 @@ func TestApacheKafka(t *testing.T) {
 		s.await("SELECT reason LIKE '%removed 10 events%' FROM coverage WHERE kind = 'gap'", "1")
 	})
 
+	t.Run("all start at once, and no commit goes back", func(t *testing.T) { checkCommits(t, broker, on("together")) })
+
 	s := newSystem(t, on("restart"), func(c *config.Config) { c.Detector.Name = "single" })
 	s.start()
 	s.ingest(thread(10))
 	s.await("SELECT count() FROM stances", "10")
 	broker.kill()
+	eventually(t, "the stall is reported", func() bool { return strings.Contains(s.logs.String(), "Waiting for Kafka") })
 	broker.start()
 	// Enough to take several fetches.
 	batch := thread(10)
@@ -118,4 +129,52 @@ func TestApacheKafka(t *testing.T) {
 	}
 	s.ingest(batch, thread(20))
 	s.await("SELECT count(), (SELECT count() FROM comments) FROM stances", "20\t30020")
+}
+
+// checkCommits starts three workers on a topic that does not exist, and watches the offsets while two of them leave under load.
+func checkCommits(t *testing.T, broker *broker, namespace func(*config.Config)) {
+	const comments = 3000
+	s := newSystem(t, func(c *config.Config) { c.Detector.Name = "single" })
+	namespace(&s.cfg)
+	var (
+		opening  errgroup.Group
+		services [3]*app.Service
+		stops    []func()
+	)
+	for i := range services {
+		opening.Go(func() (err error) {
+			services[i], err = app.Open(context.WithoutCancel(t.Context()), s.cfg, everything, s.output())
+			return err
+		})
+	}
+	check(t, opening.Wait())
+	for _, service := range services {
+		stops = append(stops, s.startOn(service))
+	}
+	s.reader = s.open(app.Needs{Kafka: true, Writes: true})
+
+	client, highest := &kafka.Client{Addr: kafka.TCP(broker.address)}, map[int]int64{}
+	sent, committed := 0, int64(0)
+	for c := range traffic("test", comments, redditLike) {
+		check(t, s.reader.Topic.Produce(t.Context(), transport.Events{Comments: []stancestream.Comment{c}}))
+		if sent++; sent%1100 == 0 {
+			s.awaitStored()
+			stops[sent/1100]()
+		} else if sent%10 > 0 {
+			continue
+		}
+		offsets, err := client.OffsetFetch(t.Context(), &kafka.OffsetFetchRequest{GroupID: s.cfg.Namespace})
+		check(t, err)
+		for _, offset := range offsets.Topics[s.cfg.Namespace] {
+			if offset.CommittedOffset < highest[offset.Partition] {
+				t.Errorf("partition %d went from %d to %d", offset.Partition, highest[offset.Partition], offset.CommittedOffset)
+			}
+			committed += offset.CommittedOffset - highest[offset.Partition]
+			highest[offset.Partition] = offset.CommittedOffset
+		}
+	}
+	if s.await("SELECT count() FROM comments", fmt.Sprint(comments)); committed < 2200 {
+		t.Errorf("saw only %d events committed", committed)
+	}
+	s.await("SELECT count() FROM stances", fmt.Sprint(comments))
 }

@@ -3,11 +3,9 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -59,15 +57,6 @@ func (s *system) awaitWorkers(want int) {
 func terminate(t testing.TB, process *exec.Cmd) {
 	check(t, process.Process.Signal(syscall.SIGTERM))
 	check(t, process.Wait())
-}
-
-// hostPID is the process of one of a data folder's embedded servers.
-func hostPID(t testing.TB, dataDir, server string) int {
-	text, err := os.ReadFile(filepath.Join(dataDir, "run", server+".pid"))
-	check(t, err)
-	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	check(t, err)
-	return pid
 }
 
 func cpuSeconds(t testing.TB, pid int) float64 {
