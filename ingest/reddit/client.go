@@ -13,6 +13,7 @@ import (
 
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/ingest/internal/redditjson"
 )
 
 const (
@@ -74,9 +75,9 @@ func (c *client) info(ctx context.Context, ids []string) (*page, error) {
 
 // tree reads the top of a thread, or of the replies to one of its comments.
 func (c *client) tree(ctx context.Context, post, comment string) (*page, error) {
-	path := threadPath(post)
+	path := redditjson.ThreadPath(post)
 	if comment != "" {
-		path += "/_/" + bareID(comment)
+		path += "/_/" + redditjson.BareID(comment)
 	}
 	return c.call(ctx, http.MethodGet, path, url.Values{"limit": {"500"}, "sort": {"new"}})
 }
@@ -85,7 +86,7 @@ func (c *client) tree(ctx context.Context, post, comment string) (*page, error) 
 func (c *client) moreChildren(ctx context.Context, post string, ids []string) (*page, error) {
 	children := make([]string, len(ids))
 	for i, id := range ids {
-		children[i] = bareID(id)
+		children[i] = redditjson.BareID(id)
 	}
 	form := url.Values{"api_type": {"json"}, "link_id": {post}, "sort": {"new"}, "children": {strings.Join(children, ",")}}
 	return c.call(ctx, http.MethodPost, "/api/morechildren", form)

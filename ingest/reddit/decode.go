@@ -10,18 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/stancestream/stancestream"
-	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/ingest/internal/redditjson"
 )
 
-const (
-	postPrefix = "t3_"
-	// closedAccount stands in for the author of a deleted comment too.
-	closedAccount   = "[deleted]"
-	removedByMods   = "[removed]"
-	removedByAdmins = "[ Removed by Reddit ]"
-	// maxNesting is far beyond the ten levels that Reddit nests in one response.
-	maxNesting = 100
-)
+// maxNesting is far beyond the ten levels that Reddit nests in one response.
+const maxNesting = 100
 
 var (
 	errUnreadable = errors.New("the response is not a Reddit listing")
@@ -81,13 +74,13 @@ func (p *page) addThings(things gjson.Result, depth int) {
 		case "more":
 			p.addStub(thing.Get("data"))
 		case "t1", "t3":
-			f := readFields(thing.Get("data"))
-			if it, ok := f.item(kind); ok {
+			f := redditjson.Read(thing.Get("data"))
+			if it, ok := newItem(kind, &f); ok {
 				p.items = append(p.items, it)
 			} else {
 				p.unreadable++
 			}
-			if replies := f.replies.Get("data.children"); replies.IsArray() && depth < maxNesting {
+			if replies := f.Replies.Get("data.children"); replies.IsArray() && depth < maxNesting {
 				p.addThings(replies, depth+1)
 			}
 		}
@@ -97,108 +90,52 @@ func (p *page) addThings(things gjson.Result, depth int) {
 func (p *page) addStub(stub gjson.Result) {
 	children := stub.Get("children").Array()
 	for _, child := range children {
-		if id := "t1_" + child.Str; fullnameForm.MatchString(id) {
+		if id := redditjson.CommentPrefix + child.Str; fullnameForm.MatchString(id) {
 			p.hidden = append(p.hidden, id)
 		}
 	}
-	if parent := stub.Get("parent_id").Str; len(children) == 0 && fullnameForm.MatchString(parent) && !strings.HasPrefix(parent, postPrefix) {
+	if parent := stub.Get("parent_id").Str; len(children) == 0 && fullnameForm.MatchString(parent) && !strings.HasPrefix(parent, redditjson.PostPrefix) {
 		p.continued = append(p.continued, strings.Clone(parent))
 	}
 }
 
-// fields holds what we use of an item's hundred or so fields.
-type fields struct {
-	id, link, parent, subreddit, author, distinguished string
-	title, removedBy, permalink                        string
-	body, created, edited, commentCount, replies       gjson.Result
-}
-
-func readFields(data gjson.Result) *fields {
-	var f fields
-	data.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "id":
-			f.id = value.Str
-		case "link_id":
-			f.link = value.Str
-		case "parent_id":
-			f.parent = value.Str
-		case "subreddit":
-			f.subreddit = value.Str
-		case "author":
-			f.author = value.Str
-		case "distinguished":
-			f.distinguished = value.Str
-		case "title":
-			f.title = value.Str
-		case "removed_by_category":
-			f.removedBy = value.Str
-		case "permalink":
-			f.permalink = value.Str
-		case "body", "selftext":
-			f.body = value
-		case "created_utc":
-			f.created = value
-		case "edited":
-			f.edited = value
-		case "num_comments":
-			f.commentCount = value
-		case "replies":
-			f.replies = value
-		}
-		return true
-	})
-	return &f
-}
-
-func (f *fields) item(kind string) (item, bool) {
+func newItem(kind string, f *redditjson.Fields) (item, bool) {
 	c := stancestream.Comment{
-		Source: Name, ID: kind + "_" + f.id, Community: own(f.subreddit),
-		CreatedAt: epoch(f.created), EditedAt: epoch(f.edited),
+		Source: Name, ID: kind + "_" + f.ID.Str, Community: own(f.Subreddit),
+		CreatedAt: epoch(f.Created), EditedAt: epoch(f.Edited),
 	}
 	isPost := kind == "t3"
 	if isPost {
-		c.ThreadID, c.Text = c.ID, own(f.title)
-		if f.body.Str != "" {
-			c.Text += "\n\n" + own(f.body.Str)
+		c.ThreadID, c.Text = c.ID, own(f.Title.Str)
+		if f.Body.Str != "" {
+			c.Text += "\n\n" + own(f.Body.Str)
 		}
 	} else {
-		c.ThreadID, c.ParentID, c.Text = own(f.link), own(f.parent), own(f.body.Str)
+		c.ThreadID, c.ParentID, c.Text = own(f.LinkID.Str), own(f.ParentID.Str), own(f.Body.Str)
 	}
-	if f.author != closedAccount {
-		c.Author = own(f.author)
+	if f.Author != redditjson.ClosedAccount {
+		c.Author = own(f.Author)
 	}
-	c.URL = f.address(&c)
-	if f.removed(isPost) {
+	c.URL = own(f.URL(&c))
+	if isRemoved(f, isPost) {
 		c.Erase()
 	} else {
-		c.Boilerplate = ingest.IsRedditBoilerplate(f.author, f.distinguished, c.Text)
+		c.Boilerplate = redditjson.IsBoilerplate(f.Author, f.Distinguished, c.Text)
 	}
 	placed := fullnameForm.MatchString(c.ID) && fullnameForm.MatchString(c.ThreadID) && (isPost || fullnameForm.MatchString(c.ParentID))
-	whole := !c.CreatedAt.IsZero() && (isPost || f.body.Type == gjson.String)
-	return item{Comment: c, commentCount: int(f.commentCount.Int())}, placed && whole && c.Validate() == nil
+	whole := !c.CreatedAt.IsZero() && (isPost || f.Body.Type == gjson.String)
+	return item{Comment: c, commentCount: int(f.CommentCount.Int())}, placed && whole && c.Validate() == nil
 }
 
-// removed tells a removal from a person typing its marker, since erasure is
+// isRemoved tells a removal from a person typing its marker, since erasure is
 // permanent. Reddit hides the author of what is gone, except when admins
 // remove it or moderators remove a post.
-func (f *fields) removed(isPost bool) bool {
-	body := strings.TrimSpace(f.body.Str)
-	if isPost && (f.removedBy != "" || f.title == removedByAdmins || body == removedByMods) {
+func isRemoved(f *redditjson.Fields, isPost bool) bool {
+	body := strings.TrimSpace(f.Body.Str)
+	if isPost && (f.RemovedBy != "" || f.Title.Str == redditjson.RemovedByAdmins || body == redditjson.RemovedByMods) {
 		return true
 	}
-	return body == removedByAdmins || stancestream.IsRemovalMarker(body) && (f.author == closedAccount || f.author == "")
-}
-
-func (f *fields) address(c *stancestream.Comment) string {
-	const site = "https://www.reddit.com"
-	switch {
-	case strings.HasPrefix(f.permalink, "/"):
-		return site + own(f.permalink)
-	case c.ParentID == "":
-		return site + threadPath(c.ID)
-	}
-	return site + threadPath(c.ThreadID) + "/_/" + f.id
+	return body == redditjson.RemovedByAdmins || stancestream.IsRemovalMarker(body) && (f.Author == redditjson.ClosedAccount || f.Author == "")
 }
 
 // epoch reads whole seconds. `edited` is false, or true on old items, when it has no time.
@@ -211,11 +148,3 @@ func epoch(value gjson.Result) time.Time {
 
 // own copies a string out of the response, which it would otherwise keep in memory.
 func own(s string) string { return strings.Clone(strings.ToValidUTF8(s, "\uFFFD")) }
-
-// bareID strips the kind from a fullname.
-func bareID(fullname string) string {
-	_, id, _ := strings.Cut(fullname, "_")
-	return id
-}
-
-func threadPath(post string) string { return "/comments/" + bareID(post) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/ingest/internal/redditjson"
 )
 
 const maxQueryChars = 512
@@ -90,7 +91,7 @@ func parseSubreddit(given string) (string, error) {
 
 func parseThread(given string) (string, error) {
 	if parts := threadForm.FindStringSubmatch(strings.ToLower(given)); parts != nil {
-		return postPrefix + parts[1], nil
+		return redditjson.PostPrefix + parts[1], nil
 	}
 	if shareLinkForm.MatchString(given) {
 		return "", fmt.Errorf("%q is a share link, which does not name its thread; open it in a browser and give the address that it leads to", given)

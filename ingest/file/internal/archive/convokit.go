@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/stancestream/stancestream"
+	"github.com/stancestream/stancestream/ingest/internal/redditjson"
 )
 
 // IsUtterance reports whether object is a line of a ConvoKit corpus, of any release.
@@ -61,7 +62,7 @@ func (d *Decoder) Utterance(object []byte) (stancestream.Comment, error) {
 		return c, c.Validate()
 	}
 	if permalink := get("meta.permalink"); strings.HasPrefix(permalink, "/") {
-		c.URL = redditSite + permalink
+		c.URL = redditjson.Site + permalink
 	}
 	d.setRedditText(&c, title, get("text"), "")
 	return c, c.Validate()
