@@ -52,6 +52,17 @@ type Batch struct {
 	BytesRead, BytesTotal int64
 }
 
+// Drop adds n to the count for a reason.
+func (b *Batch) Drop(reason string, n int) {
+	if n == 0 {
+		return
+	}
+	if b.Dropped == nil {
+		b.Dropped = map[string]int{}
+	}
+	b.Dropped[reason] += n
+}
+
 // HealthInterval is the longest that a working live source stays silent.
 const HealthInterval = 2 * time.Minute
 

@@ -84,14 +84,14 @@ func (l *ledger) event(event jetstream.Event) {
 		dropped = l.filter.deletion(*event.Erasure)
 	}
 	if dropped != "" {
-		l.outbox.drop(dropped)
+		l.outbox.batch.Drop(dropped, 1)
 	}
 }
 
 func (l *ledger) badEvent(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.outbox.drop(ingest.DroppedBadRow)
+	l.outbox.batch.Drop(ingest.DroppedBadRow, 1)
 	l.outbox.problem("stream", err.Error()+"; it was skipped")
 }
 

@@ -42,13 +42,6 @@ type outbox struct {
 	sentAt, sentHealthAt time.Time
 }
 
-func (o *outbox) drop(reason string) {
-	if o.batch.Dropped == nil {
-		o.batch.Dropped = map[string]int{}
-	}
-	o.batch.Dropped[reason]++
-}
-
 func (o *outbox) problem(where, reason string) {
 	if o.problems++; o.problems <= maxProblems {
 		o.batch.Problems = append(o.batch.Problems, ingest.Problem{Where: "Bluesky " + where, Reason: reason})

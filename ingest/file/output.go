@@ -121,10 +121,8 @@ func (o *output) add(ctx context.Context, result outcome, rows int64) error {
 		o.textBytes += len(result.comment.Text)
 	case result.erasure != nil:
 		o.batch.Erasures = append(o.batch.Erasures, *result.erasure)
-	case o.batch.Dropped == nil:
-		o.batch.Dropped = map[string]int{result.dropped: 1}
 	default:
-		o.batch.Dropped[result.dropped]++
+		o.batch.Drop(result.dropped, 1)
 	}
 	if result.problem != nil {
 		if o.problems++; o.problems <= maxRowProblems {

@@ -36,16 +36,6 @@ func (o *outbox) open() *ingest.Batch {
 	return &o.batch
 }
 
-func (o *outbox) drop(reason string, n int) {
-	if n == 0 {
-		return
-	}
-	if o.batch.Dropped == nil {
-		o.batch.Dropped = map[string]int{}
-	}
-	o.batch.Dropped[reason] += n
-}
-
 func (o *outbox) problem(where, reason string) {
 	batch := o.open()
 	batch.Problems = append(batch.Problems, ingest.Problem{Where: where, Reason: reason})

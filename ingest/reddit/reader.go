@@ -101,7 +101,7 @@ func (r *reader) deliver(c stancestream.Comment, confirm bool) sighting {
 
 // confirm delivers a whole page, changed or not.
 func (r *reader) confirm(p *page) {
-	r.out.drop(ingest.DroppedBadRow, p.unreadable)
+	r.out.batch.Drop(ingest.DroppedBadRow, p.unreadable)
 	for i := range p.items {
 		r.deliver(p.items[i].Comment, true)
 	}
