@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -75,14 +76,9 @@ func (t *zscsdTarget) addRow(row zscsdRow) {
 			if !known {
 				t.turns[[2]string{parentID, text}] = id
 			}
-			if i == 0 {
-				threadID = id
-			}
-			t.comments = append(t.comments, stancestream.Comment{ID: id, ThreadID: threadID, ParentID: parentID, Text: text})
-		} else if i == 0 {
-			threadID = id
+			t.comments = append(t.comments, stancestream.Comment{ID: id, ThreadID: cmp.Or(threadID, id), ParentID: parentID, Text: text})
 		}
-		parentID = id
+		threadID, parentID = cmp.Or(threadID, id), id
 	}
 	t.labelled[parentID] = true
 	t.items = append(t.items, Item{CommentID: parentID, Target: row.Target, Group: zscsdGroups[row.TargetType], Gold: stancestream.Stances[*row.Label]})

@@ -1,6 +1,7 @@
 package reddit
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -38,11 +39,5 @@ func (h holds) has(id string, now time.Time) bool {
 }
 
 func (h holds) list(now time.Time) []string {
-	var held []string
-	for _, id := range h.ids.Keys() {
-		if h.has(id, now) {
-			held = append(held, id)
-		}
-	}
-	return held
+	return slices.DeleteFunc(h.ids.Keys(), func(id string) bool { return !h.has(id, now) })
 }

@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -124,22 +125,16 @@ func (d *Dates) parseNumeric(parts []string, line int) (Stamp, error) {
 	case d.given == config.MonthFirst, monthFirst.Equal(dayFirst):
 		return StampOf(monthFirst), nil
 	case d.given == config.DayFirst, !fitsMonthFirst:
-		noteFirst(&d.dayFirstLine, line)
+		d.dayFirstLine = cmp.Or(d.dayFirstLine, line)
 		return StampOf(dayFirst), nil
 	case !fitsDayFirst:
-		noteFirst(&d.monthFirstLine, line)
+		d.monthFirstLine = cmp.Or(d.monthFirstLine, line)
 		return StampOf(monthFirst), nil
 	}
 	if d.ambiguousLine == 0 {
 		d.ambiguousLine, d.ambiguousValue = line, first+separator+second+separator+parts[4]
 	}
 	return Stamp{monthFirst: monthFirst.UnixMicro(), dayFirst: dayFirst.UnixMicro(), dates: d}, nil
-}
-
-func noteFirst(first *int, line int) {
-	if *first == 0 {
-		*first = line
-	}
 }
 
 // parseNumber reads 20260331, 20260331140500, or a count since 1970 in any unit from seconds to nanoseconds.
