@@ -86,12 +86,9 @@ func ReadFile(ctx context.Context, path string, options config.Files) (*Dataset,
 	if err != nil {
 		return nil, err
 	}
-	if len(labelled.Comments) == 0 || len(labelled.Labels) == 0 {
-		return nil, fmt.Errorf("%s has no labelled row; give rows a target and a stance", path)
-	}
 	rows := collection{name: labelled.Comments[0].Source, comments: labelled.Comments}
 	for _, label := range labelled.Labels {
-		rows.items = append(rows.items, Item{CommentID: label.CommentID, Target: label.Target, Group: label.Target, Gold: stancestream.Stance(label.Stance)})
+		rows.items = append(rows.items, Item{CommentID: label.CommentID, Target: label.Target, Group: label.Target, Gold: label.Stance})
 	}
 	d := &Dataset{Name: rows.name, Problems: labelled.Problems}
 	return d, d.add(rows)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
@@ -13,13 +12,6 @@ import (
 	"github.com/stancestream/stancestream/ingest/file/internal/plain"
 	"github.com/stancestream/stancestream/ingest/file/internal/threads"
 )
-
-// stanceWords lists what data sets call each stance.
-var stanceWords = map[string][]string{
-	"favor":   {"favor", "favour", "in favor", "in favour", "for", "pro", "support", "supports", "agree", "支持"},
-	"against": {"against", "con", "contra", "anti", "oppose", "opposes", "opposed", "disagree", "反对"},
-	"none":    {"none", "neutral", "neither", "unrelated", "no stance", "中立"},
-}
 
 // Labelled is a plain file whose rows carry gold labels.
 type Labelled struct {
@@ -30,12 +22,16 @@ type Labelled struct {
 	Problems []ingest.Problem
 }
 
-// Label is the gold stance of a comment on a target: "favor", "against" or "none".
-type Label struct{ CommentID, Target, Stance string }
+// Label is the gold stance of a comment on a target.
+type Label struct {
+	CommentID, Target string
+	Stance            stancestream.Stance
+}
 
 // ReadLabelled reads a plain file into memory, with its threads resolved. Rows
 // without a stance are context. A pair whose labels conflict, or whose comment is
-// deleted, is a Problem and is left out. cfg.Paths is ignored.
+// deleted, is a Problem and is left out. A file with no label left is an error.
+// cfg.Paths is ignored.
 func ReadLabelled(ctx context.Context, path string, cfg config.Files) (*Labelled, error) {
 	cfg.Paths = []string{path}
 	sources, err := collect(cfg)
@@ -145,14 +141,4 @@ func (s *labelSet) usable(isDeleted func(id string) bool) (labels []Label) {
 		}
 	}
 	return labels
-}
-
-func normalStance(written string) string {
-	written = strings.ReplaceAll(strings.ToLower(written), "_", " ")
-	for stance, words := range stanceWords {
-		if slices.Contains(words, written) {
-			return stance
-		}
-	}
-	return ""
 }

@@ -24,17 +24,6 @@ type SheetRow struct {
 	Stance      stancestream.Stance
 }
 
-// ParseStance reads a stance as people write it, or its first letter.
-func ParseStance(written string) (stancestream.Stance, bool) {
-	written = strings.TrimSpace(written)
-	for _, stance := range stancestream.Stances {
-		if strings.EqualFold(written, string(stance[:1])) || normalStance(written) == string(stance) {
-			return stance, true
-		}
-	}
-	return "", false
-}
-
 // ReadSheet reads the rows of a CSV file that have a label, and counts those
 // that have none. One row that it cannot read fails it, since a dropped label would bias the sample.
 func ReadSheet(path string) (rows []SheetRow, blank int, err error) {
