@@ -94,6 +94,20 @@ func ReadFile(ctx context.Context, path string, options config.Files) (*Dataset,
 	return d, d.add(rows)
 }
 
+// Title names the data set with its release and split, where it has them.
+func (d *Dataset) Title() string {
+	return strings.Join(strings.Fields(d.Name+" "+d.Release+" "+d.Split), " ")
+}
+
+// Texts returns each comment's text, by its source and id.
+func (d *Dataset) Texts() map[[2]string]string {
+	texts := make(map[[2]string]string, len(d.Comments))
+	for i := range d.Comments {
+		texts[[2]string{d.Comments[i].Source, d.Comments[i].ID}] = d.Comments[i].Text
+	}
+	return texts
+}
+
 // Targets returns targets that select exactly the items.
 func (d *Dataset) Targets() []stancestream.Target {
 	var targets []stancestream.Target

@@ -130,3 +130,15 @@ func FuzzBenchmarkFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestATitleLeavesOutWhatDoesNotApply(t *testing.T) {
+	for want, data := range map[string]*dataset.Dataset{
+		"mt-csd 2025 valid": {Name: dataset.MTCSD, Release: dataset.Release2025, Split: "valid"},
+		"zs-csd valid":      {Name: dataset.ZSCSD, Split: "valid"},
+		"gold.csv":          {Name: "gold.csv"},
+	} {
+		if got := data.Title(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -148,10 +148,7 @@ func (s *Service) replay(ctx context.Context, data *Dataset, j *judge, onStart f
 // warnOfFitted allows for a few short comments that two data sets happen to share.
 func (s *Service) warnOfFitted(data *Dataset) {
 	const chance = 0.05
-	keys, texts, fitted := slices.Sorted(slices.Values(s.Detector.Identity().FittedOn)), map[[2]string]string{}, 0
-	for i := range data.Comments {
-		texts[[2]string{data.Comments[i].Source, data.Comments[i].ID}] = data.Comments[i].Text
-	}
+	keys, texts, fitted := slices.Sorted(slices.Values(s.Detector.Identity().FittedOn)), data.Texts(), 0
 	for _, item := range data.Items {
 		if _, found := slices.BinarySearch(keys, stancestream.TextKey(texts[[2]string{item.Thread.Source, item.CommentID}])); found {
 			fitted++
@@ -184,6 +181,6 @@ func (s *Service) Calibrate(ctx context.Context, data *Dataset, variant Variant,
 	}
 	fit := calibrate.NewFit(judges[0].setup)
 	fit.Language, fit.Detector, fit.Threshold, fit.Balance = language, report.Detector, threshold, balance
-	fit.Data = strings.TrimSpace(strings.Join([]string{data.Name, data.Release, data.Split}, " "))
+	fit.Data = data.Title()
 	return eval.Calibrate(data, report.Rows, fit, judges[0].detector.Identity().Settings["turns"] == tamgraph.GatedTurns)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
@@ -98,8 +97,7 @@ func labelledData(ctx context.Context, cfg config.Config, selection Selection, o
 	if err != nil {
 		return nil, err
 	}
-	name := strings.Join(strings.Fields(labelled.Name+" "+labelled.Release+" "+labelled.Split), " ")
-	data := &train.Data{Source: name, Examples: examplesOf(labelled)}
+	data := &train.Data{Source: labelled.Title(), Examples: examplesOf(labelled)}
 	if labelled.Split != "train" {
 		return data, nil
 	}

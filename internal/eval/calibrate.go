@@ -110,10 +110,7 @@ type sample struct {
 }
 
 func (c *Calibration) samples(data *dataset.Dataset, rows []Row) []sample {
-	texts, targets, position := map[[2]string]string{}, data.Targets(), map[string]int{}
-	for i := range data.Comments {
-		texts[[2]string{data.Comments[i].Source, data.Comments[i].ID}] = data.Comments[i].Text
-	}
+	texts, targets, position := data.Texts(), data.Targets(), map[string]int{}
 	for i := range targets {
 		position[targets[i].Name] = i
 	}
@@ -159,7 +156,7 @@ func correctHeldOut(samples []sample, balance float64) []Row {
 }
 
 func quality(rows []Row) (q Quality) {
-	q.Metrics, _ = cluster(rows).measure(func(position int) int { return position })
+	q.Metrics = Measure(rows)
 	var gaps [confidenceBins]float64
 	for i := range rows {
 		row := &rows[i]
