@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect/glan/onnx"
 )
 
@@ -18,38 +17,6 @@ import (
 const batchTokens = 512
 
 var errClosed = errors.New("the network is closed")
-
-// Scores are the logarithms of the stances' odds, up to a constant.
-type Scores [3]float64
-
-// ScoresOf is the inverse of Probabilities.
-func ScoresOf(p stancestream.Probabilities) (s Scores) {
-	for i := range s {
-		s[i] = math.Log(max(p[i], math.SmallestNonzeroFloat32))
-	}
-	return s
-}
-
-// Plus returns s + weight·other.
-func (s Scores) Plus(weight float64, other Scores) Scores {
-	for i := range s {
-		s[i] += weight * other[i]
-	}
-	return s
-}
-
-// Probabilities is the softmax.
-func (s Scores) Probabilities() (p stancestream.Probabilities) {
-	largest, total := slices.Max(s[:]), 0.0
-	for i := range p {
-		p[i] = math.Exp(s[i] - largest)
-		total += p[i]
-	}
-	for i := range p {
-		p[i] /= total
-	}
-	return p
-}
 
 // Network scores inputs, in batches of those that are waiting anyway. A batch holds one padded
 // length, which follows from the input alone, so its neighbours do not change an input's scores.

@@ -3,8 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -25,49 +23,6 @@ const (
 )
 
 var bucketLengths = map[string]time.Duration{"hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day}
-
-// ErrBadRequest marks an error that the asker can mend.
-var ErrBadRequest = errors.New("bad request")
-
-type badRequest struct{ error }
-
-func (badRequest) Is(target error) bool { return target == ErrBadRequest }
-
-// BadRequest returns an error that is ErrBadRequest, and reads as the message alone.
-func BadRequest(format string, args ...any) error { return badRequest{fmt.Errorf(format, args...)} }
-
-// TargetNames returns the stored targets, those that are followed first.
-func (s *Service) TargetNames(ctx context.Context) ([]string, error) {
-	choices, err := s.Store.Choices(ctx)
-	var followed, others []string
-	for _, choice := range choices {
-		if choice.Active {
-			followed = append(followed, choice.Target.Name)
-		} else {
-			others = append(others, choice.Target.Name)
-		}
-	}
-	return append(followed, others...), err
-}
-
-// FindTarget returns the stored spelling of a target's name. An empty name means the only target.
-func (s *Service) FindTarget(ctx context.Context, name string) (string, error) {
-	names, err := s.TargetNames(ctx)
-	if err != nil || slices.Contains(names, name) {
-		return name, err
-	}
-	alike := slices.DeleteFunc(slices.Clone(names), func(stored string) bool { return name != "" && !strings.EqualFold(stored, strings.TrimSpace(name)) })
-	listed := names[:min(len(names), 20)]
-	switch {
-	case len(alike) == 1:
-		return alike[0], nil
-	case len(names) == 0:
-		return "", BadRequest("the namespace %s has no target yet; judge some comments with run, or choose another with --namespace", s.Config.Namespace)
-	case name == "":
-		return "", BadRequest("name a target with --target: %q", listed)
-	}
-	return "", BadRequest("there is no target %q; there are: %q", name, listed)
-}
 
 // Trend is a target's shares over time.
 type Trend struct {

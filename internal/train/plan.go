@@ -147,3 +147,14 @@ func writeJSON(path string, value any, mode os.FileMode) error {
 	}
 	return renameio.WriteFile(path, content, mode)
 }
+
+func readJSON(path string, into any) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, into); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}

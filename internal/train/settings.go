@@ -2,11 +2,9 @@ package train
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,15 +92,4 @@ func (s *Settings) openEncoder(folder string) (*glan.Reader, error) {
 	s.Rate = cmp.Or(s.Rate, narrowEncoderRate)
 	s.Without = append([]string{}, slices.Compact(slices.Sorted(slices.Values(s.Without)))...)
 	return reader, nil
-}
-
-func readJSON(path string, into any) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	return nil
 }
