@@ -54,7 +54,7 @@ type example struct {
 
 type heldOut struct {
 	example
-	Thread uint64 `json:"thread"`
+	Thread uint64
 }
 
 // newPlan returns a plan, and the trainer's files by name.

@@ -92,9 +92,13 @@ func BenchmarkGLANAgainstPyTorch(b *testing.B) {
 		b.Skip("TEST_GLAN_MODEL is not set")
 	}
 	cache, work := prepare(b, embedded.Needs{Trainer: true, Runtime: true}), filepath.Join(folder, WorkFolder)
-	var p plan
-	check(b, readJSON(filepath.Join(work, "plan.json"), &p))
-	held := p.HeldOut[:min(examples, len(p.HeldOut))]
+	lines, err := os.ReadFile(filepath.Join(work, inputFiles[1]))
+	check(b, err)
+	var held []example
+	for decoder := json.NewDecoder(bytes.NewReader(lines)); decoder.More() && len(held) < examples; {
+		held = append(held, example{})
+		check(b, decoder.Decode(&held[len(held)-1]))
+	}
 	var batches [][]int
 	filling := map[int]int{}
 	for i := range held {
