@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stancestream/stancestream"
@@ -65,13 +66,24 @@ func TestContextWeighsWhatEarlierTurnsChanged(t *testing.T) {
 }
 
 func TestReadRefusesWhatIsNotAFit(t *testing.T) {
-	for _, content := range []string{"", "{}", `{"format":2}`, `{"format":1,"language":"en","correction":{"scale":0}}`, `{"format":1,"language":"en","correction":{"scale":1e300}}`} {
+	const fit = `{"format":1,"language":"en","correction":{"scale":1,"context":1}}`
+	read := func(content string) error {
 		path := filepath.Join(t.TempDir(), "fit.json")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := calibrate.Read(path); err == nil {
-			t.Errorf("%q was read", content)
+		_, err := calibrate.Read(path)
+		return err
+	}
+	if err := read(fit); err != nil {
+		t.Fatal(err)
+	}
+	for _, spoil := range [][2]string{
+		{"}}", ""}, {`"format":1`, `"format":0`}, {`"format":1`, `"format":2`}, {`"en"`, `""`},
+		{`"scale":1`, `"scale":0`}, {`"scale":1`, `"scale":1e300`}, {`"context":1`, `"context":0`},
+	} {
+		if content := strings.Replace(fit, spoil[0], spoil[1], 1); read(content) == nil {
+			t.Errorf("%s was read", content)
 		}
 	}
 }
