@@ -12,5 +12,7 @@ type badRequest struct{ error }
 
 func (badRequest) Is(target error) bool { return target == ErrBadRequest }
 
+func (b badRequest) Unwrap() error { return b.error }
+
 // BadRequest returns an error that is ErrBadRequest, and reads as the message alone.
 func BadRequest(format string, args ...any) error { return badRequest{fmt.Errorf(format, args...)} }

@@ -121,10 +121,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case r.Context().Err() != nil:
 		return
-	case errors.Is(err, app.ErrBadRequest):
-		status, title = http.StatusBadRequest, "That cannot be shown"
 	case errors.Is(err, context.DeadlineExceeded):
 		status, message = http.StatusServiceUnavailable, "ClickHouse or Kafka did not answer in time. Try again."
+	case errors.Is(err, app.ErrBadRequest):
+		status, title = http.StatusBadRequest, "That cannot be shown"
 	default:
 		s.log.Warn("A page failed", "path", r.URL.Path, "cause", err)
 	}
