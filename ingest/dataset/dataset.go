@@ -86,15 +86,26 @@ func ReadFile(ctx context.Context, path string, options config.Files) (*Dataset,
 	if err != nil {
 		return nil, err
 	}
-	if len(labelled.Comments) == 0 || len(labelled.Labels) == 0 {
-		return nil, fmt.Errorf("%s has no labelled row; give rows a target and a stance", path)
-	}
 	rows := collection{name: labelled.Comments[0].Source, comments: labelled.Comments}
 	for _, label := range labelled.Labels {
-		rows.items = append(rows.items, Item{CommentID: label.CommentID, Target: label.Target, Group: label.Target, Gold: stancestream.Stance(label.Stance)})
+		rows.items = append(rows.items, Item{CommentID: label.CommentID, Target: label.Target, Group: label.Target, Gold: label.Stance})
 	}
 	d := &Dataset{Name: rows.name, Problems: labelled.Problems}
 	return d, d.add(rows)
+}
+
+// Title names the data set with its release and split, where it has them.
+func (d *Dataset) Title() string {
+	return strings.Join(strings.Fields(d.Name+" "+d.Release+" "+d.Split), " ")
+}
+
+// Texts returns each comment's text, by its source and id.
+func (d *Dataset) Texts() map[[2]string]string {
+	texts := make(map[[2]string]string, len(d.Comments))
+	for i := range d.Comments {
+		texts[[2]string{d.Comments[i].Source, d.Comments[i].ID}] = d.Comments[i].Text
+	}
+	return texts
 }
 
 // Targets returns targets that select exactly the items.

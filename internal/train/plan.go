@@ -54,7 +54,7 @@ type example struct {
 
 type heldOut struct {
 	example
-	Thread uint64 `json:"thread"`
+	Thread uint64
 }
 
 // newPlan returns a plan, and the trainer's files by name.
@@ -146,4 +146,15 @@ func writeJSON(path string, value any, mode os.FileMode) error {
 		return err
 	}
 	return renameio.WriteFile(path, content, mode)
+}
+
+func readJSON(path string, into any) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, into); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
 }
