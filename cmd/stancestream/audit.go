@@ -25,7 +25,7 @@ type auditCommand struct {
 	Export string     `xor:"mode" placeholder:"FILE" help:"Write the comments to label as a CSV sheet, and end."`
 	Import string     `xor:"mode,draw" placeholder:"FILE" help:"Read a sheet's labels."`
 	Report bool       `xor:"mode" help:"Only say what the labels show."`
-	Margin float64    `default:"10" placeholder:"POINTS" help:"The wanted margin of the net stance, for the count of labels still needed (default: 10)."`
+	Margin float64    `default:"10" placeholder:"POINTS" help:"The wanted margin of the net stance, for the count of labels still needed (default: ${default})."`
 }
 
 func (*auditCommand) Help() string {

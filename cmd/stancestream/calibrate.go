@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
-	"github.com/google/renameio/v2"
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"github.com/stancestream/stancestream/internal/app"
@@ -14,8 +12,8 @@ import (
 
 type calibrateCommand struct {
 	Items   datasetFlags `embed:""`
-	Out     string       `default:"correction.json" placeholder:"FILE" help:"Where to write the fit (default: correction.json)."`
-	Balance float64      `default:"0.5" placeholder:"SHARE" help:"Weigh the stances as they occur (0: best accuracy and probabilities) or equally (1: finds more of a rare stance). The default is 0.5."`
+	Out     string       `default:"correction.json" placeholder:"FILE" help:"Where to write the fit (default: ${default})."`
+	Balance float64      `default:"0.5" placeholder:"SHARE" help:"Weigh the stances as they occur (0: best accuracy and probabilities) or equally (1: finds more of a rare stance). The default is ${default}."`
 	Judge   judgeFlags   `embed:""`
 }
 
@@ -44,11 +42,7 @@ func (c *calibrateCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
-		fit, err := json.MarshalIndent(calibration.Fit, "", "  ")
-		if err != nil {
-			return err
-		}
-		if err := renameio.WriteFile(c.Out, append(fit, '\n'), 0o644); err != nil {
+		if err := writeJSON(c.Out, calibration.Fit, 0o644); err != nil {
 			return fmt.Errorf("--out: %w; the verdicts are stored, so another try takes a moment", err)
 		}
 		return s.result(calibration, func() { s.printCalibration(calibration, c.Out) })

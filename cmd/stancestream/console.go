@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -39,21 +38,6 @@ type console struct {
 
 func newConsole(json bool) *console {
 	return &console{json: json, terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb", drawnAt: time.Now()}
-}
-
-// inert keeps text from a comment, a file or a server from driving the terminal.
-func inert(s string) string { return strings.Map(inertRune, s) }
-
-func inertRune(r rune) rune {
-	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-		return unicode.ReplacementChar
-	}
-	return r
-}
-
-// excerpt is text on one line of at most width columns.
-func excerpt(s string, width int) string {
-	return text.Snip(inert(strings.Join(strings.Fields(s), " ")), width, "…")
 }
 
 func terminalWidth(file *os.File) int {

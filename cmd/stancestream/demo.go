@@ -68,7 +68,7 @@ func (*demoCommand) Run(s *session) error {
 			s.print("\nThe shares count the model's labels, and a small model makes mistakes. Try next:\n")
 			s.print("  Why a reply got its verdict\n    %s", s.suggestion(cfg.Namespace, "explain n3"))
 			s.print("  The dashboard\n    %s", s.suggestion(cfg.Namespace, "serve"))
-			s.print("  The trend in SQL\n    %s", s.suggestion(cfg.Namespace, "sql "+trendQuery(cfg.Targets[0].Name)))
+			s.print("  The trend in SQL\n    %s", s.suggestion(cfg.Namespace, `sql "SELECT bucket, favor, against, none FROM stance_trend(target = 'nuclear power', bucket = 'day')"`))
 			s.print("  Your own comments, in a file like %s\n    %s", path, s.suggestion(config.DefaultNamespace, "run --file comments.csv --target Tesla"))
 			s.print("  A live topic\n    %s", s.suggestion(config.DefaultNamespace, `run --bluesky --target "nuclear power" --show`))
 			s.print("  How accurate the model is\n    %s", s.suggestion(config.DefaultNamespace, "replay mt-csd --limit 50"))

@@ -80,12 +80,16 @@ func (c *exportCommand) write(s *session, service *app.Service, export sink.Expo
 	if err := service.Store.Export(s.ctx, export, file); err != nil {
 		return err
 	}
-	encoded, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(c.File+app.RecordSuffix, append(encoded, '\n'), 0o600); err != nil {
+	if err := writeJSON(c.File+app.RecordSuffix, record, 0o600); err != nil {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+func writeJSON(path string, value any, mode os.FileMode) error {
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(encoded, '\n'), mode)
 }

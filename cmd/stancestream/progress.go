@@ -31,20 +31,6 @@ func (p *pace) describe(done, total float64) string {
 	return line
 }
 
-func roughly(seconds float64) string {
-	switch {
-	case seconds < 100:
-		return fmt.Sprintf("%.0f s", max(seconds, 1))
-	case seconds < 100*60:
-		return fmt.Sprintf("%.0f min", seconds/60)
-	case seconds < 48*3600:
-		return fmt.Sprintf("%.1f h", seconds/3600)
-	}
-	return fmt.Sprintf("%.0f days", seconds/(24*3600))
-}
-
-func count[T int | int64 | uint64](n T) string { return humanize.Comma(int64(n)) }
-
 func (c *console) showDownload(label string, done, total int64) {
 	if done == total {
 		c.clearProgress()

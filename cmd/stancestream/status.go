@@ -90,13 +90,6 @@ func (c *console) printAccount(status *app.Status) {
 	}
 }
 
-func moment(t *time.Time) string {
-	if t == nil {
-		return "-"
-	}
-	return t.UTC().Format("2006-01-02 15:04")
-}
-
 // diagnose says in words what a lack of verdicts means.
 func diagnose(status *app.Status) (findings []string) {
 	var names []string

@@ -12,8 +12,6 @@ import (
 	"github.com/stancestream/stancestream/sink"
 )
 
-const targetWidth = 40
-
 func (c *console) printRead(read, erasures int64, dropped map[string]int) {
 	line := "Read " + count(read) + " comments"
 	if erasures > 0 {
@@ -56,26 +54,4 @@ func (c *console) printTallies(tallies []sink.Tally) {
 		})
 	}
 	c.table(1, table.Row{"target", "judged", "threads", "favor", "against", "none", "pending", "skipped", "failed"}, rows)
-}
-
-// advise says what to do about each thing in a summary that may surprise.
-func (s *session) advise(summary *app.Summary) {
-	var skipped, failed uint64
-	for _, tally := range summary.Targets {
-		if skipped, failed = skipped+tally.Skipped, failed+tally.Failed; tally.Matched() == 0 {
-			s.say("No stored comment matches %q. Name a source, give other terms with --match, or judge everything with --all.", tally.Target)
-		}
-	}
-	if skipped > 0 {
-		s.say("To see why comments were skipped (bots, another language, no text): %s", s.suggestion(summary.Namespace, "status"))
-	}
-	if failed > 0 {
-		s.say("The rescore command tries failures again. Their reasons: %s", s.suggestion(summary.Namespace, `sql "SELECT * FROM failures"`))
-	}
-	if len(summary.Targets) > 0 && summary.Targets[0].Judged() > 0 {
-		target := " --target " + shellWord(summary.Targets[0].Target)
-		s.say("The trend: %s", s.suggestion(summary.Namespace, "trends"+target))
-		s.say("To correct its shares with labels of your own: %s", s.suggestion(summary.Namespace, "audit"+target))
-		s.say("The dashboard: %s", s.suggestion(summary.Namespace, "serve"))
-	}
 }

@@ -13,25 +13,25 @@ const lossMemory = 20
 
 type trainCommand struct {
 	Source  string   `arg:"" help:"mt-csd, a file with target and stance fields, or \"stored\" for TamGraph's verdicts in the namespace."`
-	Out     string   `default:"glan-model" placeholder:"DIR" help:"The model folder to write (default: glan-model)."`
+	Out     string   `default:"glan-model" placeholder:"DIR" help:"The model folder to write (default: ${default})."`
 	Keep    bool     `help:"Keep the inputs, the checkpoint and both forms of the network, in DIR/training."`
 	Data    string   `group:"Examples" placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
 	Split   *string  `group:"Examples" enum:"test,valid,dev,train" placeholder:"NAME" help:"The benchmark's split (default: train, with valid held out). Never test."`
 	Release *string  `group:"Examples" enum:"2024,2025" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
 	Target  []string `group:"Examples" sep:"none" placeholder:"NAME" help:"Only this target. May repeat."`
 	Limit   uint     `group:"Examples" placeholder:"N" help:"A seeded sample of this many."`
-	HoldOut float64  `group:"Examples" default:"0.2" placeholder:"SHARE" help:"The share to choose on, in whole threads, where there is no validation split (default: 0.2)."`
+	HoldOut float64  `group:"Examples" default:"0.2" placeholder:"SHARE" help:"The share to choose on, in whole threads, where there is no validation split (default: ${default})."`
 
-	Encoder        string   `group:"Network" default:"intfloat/e5-small-v2" placeholder:"NAME|DIR" help:"A Hugging Face model with BERT's tokenizer, or its folder (default: intfloat/e5-small-v2)."`
-	Ancestors      int      `group:"Network" default:"2" placeholder:"N" help:"How many of the nearest ancestors it reads (default: 2)."`
-	AncestorTokens int      `group:"Network" default:"20" placeholder:"N" help:"How much of each (default: 20)."`
-	CommentTokens  int      `group:"Network" default:"128" placeholder:"N" help:"How much of the comment (default: 128)."`
+	Encoder        string   `group:"Network" default:"intfloat/e5-small-v2" placeholder:"NAME|DIR" help:"A Hugging Face model with BERT's tokenizer, or its folder (default: ${default})."`
+	Ancestors      int      `group:"Network" default:"2" placeholder:"N" help:"How many of the nearest ancestors it reads (default: ${default})."`
+	AncestorTokens int      `group:"Network" default:"20" placeholder:"N" help:"How much of each (default: ${default})."`
+	CommentTokens  int      `group:"Network" default:"128" placeholder:"N" help:"How much of the comment (default: ${default})."`
 	Without        []string `group:"Network" placeholder:"PART" help:"Switch off global, local, structural or target-attention. Without the first three, it is the plain encoder."`
 	Readout        string   `group:"Network" enum:"last,sum" default:"last" placeholder:"last|sum" help:"End each branch in the comment's vector (default), or in the sum of all turns."`
 
-	Epochs   int     `group:"Fitting" default:"3" placeholder:"N" help:"Passes over the examples (default: 3)."`
+	Epochs   int     `group:"Fitting" default:"3" placeholder:"N" help:"Passes over the examples (default: ${default})."`
 	MaxSteps int     `group:"Fitting" placeholder:"N" help:"End after this many batches."`
-	Batch    int     `group:"Fitting" default:"16" placeholder:"N" help:"Examples in a step (default: 16)."`
+	Batch    int     `group:"Fitting" default:"16" placeholder:"N" help:"Examples in a step (default: ${default})."`
 	Rate     float64 `group:"Fitting" placeholder:"RATE" help:"The peak learning rate (default: 0.0001, or 0.00005 for a base-size encoder)."`
 	Freeze   int     `group:"Fitting" placeholder:"N" help:"Leave the embeddings and this many of the lowest layers as they are, which is faster."`
 	Seed     uint32  `group:"Fitting" default:"1" help:"Seeds the order, the new weights and --limit."`

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+// datasetFlags choose labelled items.
+type datasetFlags struct {
+	Dataset string   `arg:"" help:"mt-csd, zs-csd, or a file with target and stance fields."`
+	Data    string   `placeholder:"DIR" help:"The benchmark's folder (default: download it from its authors' repository)."`
+	Split   *string  `enum:"test,valid,dev,train" placeholder:"NAME" help:"test, valid or train (default: test to replay, valid to calibrate)."`
+	Release *string  `enum:"2024,2025" placeholder:"YEAR" help:"MT-CSD's splits: 2025 (default) or 2024."`
+	Target  []string `sep:"none" placeholder:"NAME" help:"Only this target's items. May repeat."`
+	Limit   uint     `placeholder:"N" help:"A seeded sample of this many items."`
+	Seed    uint64   `default:"1" help:"The sample's seed."`
+}
+
+// splitName also takes ZS-CSD's word for the validation split.
+func splitName(flag *string) string { return strings.Replace(valueOf(flag), "dev", "valid", 1) }
+
+// withDataset loads the items, and opens the replay namespace for the length of use.
+func (s *session) withDataset(f *datasetFlags, judge *judgeFlags, defaultSplit string, use func(*app.Service, *app.Dataset, []app.Variant) error) error {
+	cfg, err := s.baseConfig(judge)
+	if err != nil {
+		return err
+	}
+	variants, err := s.flags.variants(cfg)
+	if err != nil {
+		return err
+	}
+	data, err := app.LoadDataset(s.ctx, cfg, app.Selection{
+		Name: f.Dataset, Dir: f.Data, Split: splitName(f.Split), DefaultSplit: defaultSplit, Release: valueOf(f.Release),
+		Targets: f.Target, Limit: int(f.Limit), Seed: f.Seed,
+	}, s.output())
+	if err != nil {
+		return err
+	}
+	s.isolate(&cfg, app.ReplayNamespace)
+	cfg.Model, cfg.Detector = variants[0].Model, variants[0].Detector
+	return s.with(cfg, app.Needs{Kafka: true, Writes: true, LaterModel: true}, func(service *app.Service) error {
+		started := time.Now()
+		s.say("Replaying %s items of %s.", count(len(data.Items)), data.Name)
+		if err := use(service, data, variants); err != nil {
+			return err
+		}
+		s.say("Finished in %v.", time.Since(started).Round(100*time.Millisecond))
+		return nil
+	})
+}
+
+func (s *session) announcing(service *app.Service) func() func(app.Progress) {
+	return func() func(app.Progress) {
+		s.announce(service)
+		return s.runProgress(true)
+	}
+}
+
+// checkOutput refuses to write a result over the file that it comes from.
+func (f *datasetFlags) checkOutput(path string) error {
+	output, outputErr := os.Stat(path)
+	if input, err := os.Stat(f.Dataset); err == nil && outputErr == nil && os.SameFile(input, output) {
+		return fmt.Errorf("%s is the labelled file itself; write to another", path)
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/stancestream/stancestream/config"
+	"github.com/stancestream/stancestream/internal/app"
+)
+
+func dryRun(s *session, cfg config.Config, sources app.Sources) error {
+	estimate, err := app.DryRun(s.ctx, cfg, sources, s.output(), s.runProgress(false))
+	if err != nil {
+		return err
+	}
+	return s.result(estimate, func() {
+		s.printRead(estimate.Read, 0, estimate.Dropped)
+		for _, target := range estimate.Targets {
+			s.print("%s: %s would match, of which %s would be skipped.", target.Target, count(target.Matched), count(target.Skipped))
+		}
+		if estimate.Share < 1 {
+			s.print("The matches are scaled up from 1 thread in %.0f.", 1/estimate.Share)
+		}
+		s.print("That is %s verdicts, about %s model calls and about %s (%s).", count(estimate.Verdicts), count(estimate.Calls), roughly(estimate.Seconds), estimate.Basis)
+		s.print("Nothing was stored.")
+	})
+}
