@@ -15,11 +15,12 @@ import (
 )
 
 const (
-	// Without a terminal, progress is a line this often.
-	loggedProgressInterval = 10 * time.Second
-	redrawInterval         = 100 * time.Millisecond
-	defaultWidth           = 100
-	eraseLine              = "\r\x1b[K"
+	// Without a terminal, progress is a line this often, and the same line again less often.
+	loggedProgressInterval   = 10 * time.Second
+	repeatedProgressInterval = 5 * time.Minute
+	redrawInterval           = 100 * time.Millisecond
+	defaultWidth             = 100
+	eraseLine                = "\r\x1b[K"
 )
 
 // console prints results on standard output, and everything else on standard
@@ -32,6 +33,7 @@ type console struct {
 
 	mu       sync.Mutex
 	progress string
+	logged   string
 	drawnAt  time.Time
 	download pace
 }
@@ -113,8 +115,8 @@ func (c *console) showProgress(line string) {
 	case c.terminal && since >= redrawInterval:
 		c.progress, c.drawnAt = text.Snip(line, terminalWidth(os.Stderr)-1, "…"), time.Now()
 		fmt.Fprint(os.Stderr, eraseLine+c.progress)
-	case !c.terminal && since >= loggedProgressInterval:
-		if c.drawnAt = time.Now(); c.records != nil {
+	case !c.terminal && since >= loggedProgressInterval && (line != c.logged || since >= repeatedProgressInterval):
+		if c.logged, c.drawnAt = line, time.Now(); c.records != nil {
 			c.records.Info(line)
 		} else {
 			fmt.Fprintln(os.Stderr, line)

@@ -19,6 +19,10 @@ const (
 func inert(s string) string { return strings.Map(inertRune, s) }
 
 func inertRune(r rune) rune {
+	if r == '\r' {
+		// Text typed on Windows has one at the end of each line.
+		return ' '
+	}
 	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 		return unicode.ReplacementChar
 	}

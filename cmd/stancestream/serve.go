@@ -67,6 +67,9 @@ func (s *session) serving(service *app.Service, work func() error) (err error) {
 		address = server.URL
 		s.say("The dashboard is at %s", address)
 	}
+	if service.Config.Alerts.Webhook != "" {
+		s.say("Alerts go to your webhook.")
+	}
 	ctx, stop := context.WithCancel(s.ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { service.Monitor(address).Run(ctx) })
