@@ -103,7 +103,7 @@ func diagnose(status *app.Status) (findings []string) {
 			findings = append(findings, "The source "+name+" is not delivering, so a lack of new comments says nothing about the topic.")
 		}
 	}
-	waiting := status.Unstored > 0 || slices.ContainsFunc(status.Targets, func(t app.TargetStatus) bool { return t.Active && t.Pending > 0 })
+	waiting := status.Behind != "" || slices.ContainsFunc(status.Targets, func(t app.TargetStatus) bool { return t.Active && t.Pending > 0 })
 	if status.Workers == 0 && waiting {
 		return append(findings, `Comments are waiting and no worker is running; start "stancestream run" or "stancestream detect".`)
 	}

@@ -9,6 +9,12 @@ import (
 	"github.com/stancestream/stancestream/sink"
 )
 
+func TestStatusSaysThatNoWorkerRunsBeforeBlamingAStage(t *testing.T) {
+	if findings := diagnose(&app.Status{Behind: "route"}); len(findings) != 1 || !strings.Contains(findings[0], "no worker is running") {
+		t.Errorf("got %q", findings)
+	}
+}
+
 func TestStatusTellsAQuietTopicFromADeadSource(t *testing.T) {
 	yesterday := time.Now().Add(-24 * time.Hour)
 	for name, test := range map[string]struct {
