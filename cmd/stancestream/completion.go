@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
@@ -36,9 +38,9 @@ Examples:
   stancestream completion fish | source`
 }
 
-func (c *completionCommand) Run(s *session) error {
-	s.print("%s", map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
-	return nil
+func (c *completionCommand) Run() error {
+	_, err := fmt.Println(map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
+	return err
 }
 
 // completeIfAsked prints the candidates and exits, if a shell is asking for them.

@@ -48,7 +48,8 @@ func TestShellsLoadTheirCompletion(t *testing.T) {
 				t.Fatal(err)
 			}
 			shell := exec.CommandContext(t.Context(), test.shell, "-c", test.script)
-			shell.Dir, shell.Env = u.dir, append(u.env, "HOME="+u.dir, "PATH="+u.dir+":"+os.Getenv("PATH"))
+			u.env = append(u.env, "HOME="+u.dir, "PATH="+u.dir+":"+os.Getenv("PATH"))
+			shell.Dir, shell.Env = u.dir, u.env
 			if got, err := shell.CombinedOutput(); err != nil || !strings.Contains(string(got), test.want) {
 				t.Errorf("got %q, %v; want %q", got, err, test.want)
 			}

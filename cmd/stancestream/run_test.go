@@ -18,8 +18,8 @@ import (
 
 func TestEveryCommandsHelpHasExamples(t *testing.T) {
 	u := newUser(t)
-	for command := range strings.FieldsSeq("demo run replay calibrate rescore switch trends serve audit overrule export sql explain status forget prompts migrate ingest detect") {
-		u.start(command, "--help").exits(0, "Examples:", "  stancestream "+command)
+	for _, command := range newParser(&commands{}).Model.Children {
+		u.start(command.Name, "--help").exits(0, "Examples:", "stancestream "+command.Name)
 	}
 	u.start("run", "--traget", "x").exits(exitUsage, "--target")
 }
