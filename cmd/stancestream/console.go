@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -16,11 +15,12 @@ import (
 )
 
 const (
-	// Without a terminal, progress is a line this often.
-	loggedProgressInterval = 10 * time.Second
-	redrawInterval         = 100 * time.Millisecond
-	defaultWidth           = 100
-	eraseLine              = "\r\x1b[K"
+	// Without a terminal, progress is a line this often, and the same line again less often.
+	loggedProgressInterval   = 10 * time.Second
+	repeatedProgressInterval = 5 * time.Minute
+	redrawInterval           = 100 * time.Millisecond
+	defaultWidth             = 100
+	eraseLine                = "\r\x1b[K"
 )
 
 // console prints results on standard output, and everything else on standard
@@ -33,27 +33,13 @@ type console struct {
 
 	mu       sync.Mutex
 	progress string
+	logged   string
 	drawnAt  time.Time
 	download pace
 }
 
 func newConsole(json bool) *console {
 	return &console{json: json, terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb", drawnAt: time.Now()}
-}
-
-// inert keeps text from a comment, a file or a server from driving the terminal.
-func inert(s string) string { return strings.Map(inertRune, s) }
-
-func inertRune(r rune) rune {
-	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-		return unicode.ReplacementChar
-	}
-	return r
-}
-
-// excerpt is text on one line of at most width columns.
-func excerpt(s string, width int) string {
-	return text.Snip(inert(strings.Join(strings.Fields(s), " ")), width, "…")
 }
 
 func terminalWidth(file *os.File) int {
@@ -129,8 +115,8 @@ func (c *console) showProgress(line string) {
 	case c.terminal && since >= redrawInterval:
 		c.progress, c.drawnAt = text.Snip(line, terminalWidth(os.Stderr)-1, "…"), time.Now()
 		fmt.Fprint(os.Stderr, eraseLine+c.progress)
-	case !c.terminal && since >= loggedProgressInterval:
-		if c.drawnAt = time.Now(); c.records != nil {
+	case !c.terminal && since >= loggedProgressInterval && (line != c.logged || since >= repeatedProgressInterval):
+		if c.logged, c.drawnAt = line, time.Now(); c.records != nil {
 			c.records.Info(line)
 		} else {
 			fmt.Fprintln(os.Stderr, line)

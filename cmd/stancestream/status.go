@@ -90,13 +90,6 @@ func (c *console) printAccount(status *app.Status) {
 	}
 }
 
-func moment(t *time.Time) string {
-	if t == nil {
-		return "-"
-	}
-	return t.UTC().Format("2006-01-02 15:04")
-}
-
 // diagnose says in words what a lack of verdicts means.
 func diagnose(status *app.Status) (findings []string) {
 	var names []string
@@ -110,7 +103,7 @@ func diagnose(status *app.Status) (findings []string) {
 			findings = append(findings, "The source "+name+" is not delivering, so a lack of new comments says nothing about the topic.")
 		}
 	}
-	waiting := status.Unstored > 0 || slices.ContainsFunc(status.Targets, func(t app.TargetStatus) bool { return t.Active && t.Pending > 0 })
+	waiting := status.Behind != "" || slices.ContainsFunc(status.Targets, func(t app.TargetStatus) bool { return t.Active && t.Pending > 0 })
 	if status.Workers == 0 && waiting {
 		return append(findings, `Comments are waiting and no worker is running; start "stancestream run" or "stancestream detect".`)
 	}
