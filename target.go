@@ -35,14 +35,15 @@ type Target struct {
 	Wording string `json:"wording,omitempty"`
 	// Description tells the model what the target is, and what counts as favoring it.
 	Description string `json:"description,omitempty"`
-	// Examples are shown to the model after the general ones.
+	// Examples are shown to the model after the general ones. Each has a text and a stance.
 	Examples []Example `json:"examples,omitempty"`
 	// Match lists terms, one of which must be in the comment or its chain. The default is Name.
 	Match []string `json:"match,omitempty"`
 	// Exclude lists phrases that do not count as a match, such as "Nikola Tesla".
 	Exclude []string `json:"exclude,omitempty"`
 	// All judges every comment, whatever its words.
-	All         bool     `json:"all,omitempty"`
+	All bool `json:"all,omitempty"`
+	// Communities are the only ones to judge in.
 	Communities []string `json:"communities,omitempty"`
 	// Languages lists BCP 47 tags. Text in other languages is skipped; none means any.
 	Languages []string `json:"languages,omitempty"`

@@ -167,6 +167,7 @@ func brief(err error) string {
 type callerError struct{ error }
 
 func (s *Store) persist(ctx context.Context, operation string, attempt func() error) error {
+	failures := 0
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := attempt()
 		if caller, ok := errors.AsType[callerError](err); ok {
@@ -180,7 +181,8 @@ func (s *Store) persist(ctx context.Context, operation string, attempt func() er
 		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, MaxInterval: maxRetryDelay, Multiplier: 2, RandomizationFactor: 0.5}),
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
-			if !s.waiting.Swap(true) {
+			// One failure may be only a kept connection that the server has closed.
+			if failures++; failures > 1 && !s.waiting.Swap(true) {
 				s.options.Log.Warn("Waiting for ClickHouse; nothing is lost", "operation", operation, "cause", brief(err))
 			}
 		}))

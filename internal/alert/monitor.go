@@ -26,8 +26,10 @@ const (
 
 const (
 	checkInterval = 30 * time.Second
-	day           = 24 * time.Hour
-	threadsListed = 5
+	// The last full hour is tested again this often, since a backfill or a backlog may reach it late.
+	retestInterval = 5 * time.Minute
+	day            = 24 * time.Hour
+	threadsListed  = 5
 	// A thread takes over with most of a day's comments, and at least takeoverComments, on a topic that had usualThreads in the week before.
 	takeoverComments = 100
 	usualThreads     = 35
@@ -44,7 +46,7 @@ type Monitor struct {
 	Log         *slog.Logger
 
 	sender       string
-	checkedHour  time.Time
+	testedAt     time.Time
 	troubleSince map[string]time.Time
 	retries      map[string]retry
 	alerts       []sink.Alert
@@ -68,7 +70,7 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 }
 
-// Check raises what is due at the given time, and sends what is unsent. It looks at the targets once an hour.
+// Check raises what is due at the given time, and sends what is unsent. It looks at the targets every retestInterval.
 func (m *Monitor) Check(ctx context.Context, now time.Time) (err error) {
 	if m.sender == "" {
 		m.sender, m.troubleSince, m.retries = rand.Text(), map[string]time.Time{}, map[string]retry{}
@@ -79,9 +81,9 @@ func (m *Monitor) Check(ctx context.Context, now time.Time) (err error) {
 	if err := m.checkSources(ctx, now); err != nil {
 		return err
 	}
-	if hour := now.UTC().Truncate(time.Hour); !hour.Equal(m.checkedHour) {
-		if err = m.checkTargets(ctx, hour, now); err == nil {
-			m.checkedHour = hour
+	if slot := now.UTC().Truncate(retestInterval); !slot.Equal(m.testedAt) {
+		if err = m.checkTargets(ctx, slot.Truncate(time.Hour), now); err == nil {
+			m.testedAt = slot
 		}
 	}
 	return cmp.Or(m.deliver(ctx, now), err)

@@ -61,7 +61,7 @@ func newShift(series Series, test sink.Shift) sink.Alert {
 	return sink.Alert{
 		Key: key(KindShift, series.Target, test.Recent.Until.Unix()), Kind: KindShift, Target: series.Target, Subject: series.Version,
 		Period: test.Recent, Level: test.Net, Change: change,
-		Message: fmt.Sprintf("%s has moved %s. Over the last %d hours and %d threads its counted net stance is %+.1f points, against %+.1f in the 14 days before. "+
+		Message: fmt.Sprintf("%s has moved %s. Over the last %d hours and %d threads its counted net stance is %+.1f points; it was %+.1f in the 14 days before. "+
 			"These count the model's labels, with large threads weighed down; the true shift is usually larger.",
 			series.Target, direction, test.Hours, test.Threads, 100*test.Net, 100*test.Before),
 	}

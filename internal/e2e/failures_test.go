@@ -78,11 +78,11 @@ func TestATrickleIsWrittenAtOnceAndInsertedInBatches(t *testing.T) {
 func TestAStalledBrokerHoldsTheSourceAndItsCheckpointBack(t *testing.T) {
 	s := newSystem(t)
 	broker := hostPID(t, s.cfg.DataDir, "kafka")
-	check(t, syscall.Kill(broker, syscall.SIGSTOP))
 	resume := func() { check(t, syscall.Kill(broker, syscall.SIGCONT)) }
 	defer resume()
 	var offered atomic.Int64
 	source, done := sourceFunc(func(ctx context.Context, session ingest.Session) (err error) {
+		err = syscall.Kill(broker, syscall.SIGSTOP)
 		for i := 0; i < 20 && err == nil; i++ {
 			batch := thread(100)
 			batch.Cursor = fmt.Sprint(offered.Add(1))

@@ -98,7 +98,7 @@ func TestASlowModelDelaysVerdictsAndNothingElse(t *testing.T) {
 func TestABacklogLargerThanTheQueueIsJudgedOnce(t *testing.T) {
 	s, held := newSystem(t), newGate()
 	s.model.Script(stances(func(call llmtest.Call) llmtest.Answer { held.pass(call); return sure }))
-	// Long comments fill the 32 MiB queue with few rows.
+	// Long comments fill the queue with few rows.
 	const comments = 200
 	batch := thread(comments)
 	for i := 1; i < comments; i++ {

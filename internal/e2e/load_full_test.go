@@ -66,12 +66,18 @@ func traffic(source string, comments int, size func(*rand.Rand) int) iter.Seq[st
 }
 
 // load returns once Kafka has the comments.
-func (s *system) load(comments iter.Seq[stancestream.Comment]) {
+func (s *system) load(comments iter.Seq[stancestream.Comment]) { s.loadAt(math.MaxInt32, comments) }
+
+// loadAt sends no more than the given number a second.
+func (s *system) loadAt(perSecond int, comments iter.Seq[stancestream.Comment]) {
+	const batchSize = 5000
 	var batch ingest.Batch
+	tick := time.Tick(batchSize * time.Second / time.Duration(perSecond))
 	for c := range comments {
-		if batch.Comments = append(batch.Comments, c); len(batch.Comments) == 10_000 {
+		if batch.Comments = append(batch.Comments, c); len(batch.Comments) == batchSize {
 			s.ingest(batch)
 			batch.Comments = batch.Comments[:0]
+			<-tick
 		}
 	}
 	s.ingest(batch)

@@ -4,8 +4,13 @@ package e2e
 
 import (
 	"fmt"
+	"iter"
+	"math/rand/v2"
+	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
@@ -45,4 +50,87 @@ func BenchmarkWorkers(b *testing.B) {
 		}
 	}
 	b.ReportMetric(rates[4]/rates[1], "times")
+}
+
+// BenchmarkSlots has TamGraph backtrack on a server of 256 slots that takes a second a call, and reports how many are in use.
+func BenchmarkSlots(b *testing.B) {
+	const (
+		slots, comments = 256, 5000
+		warmUp, window  = 3 * time.Second, 15 * time.Second
+	)
+	t := newTrack(b)
+	for name, load := range map[string]iter.Seq[stancestream.Comment]{
+		"small-threads": traffic("test", comments, redditLike),
+		"one-thread":    oneThread(comments, func(i int, random *rand.Rand) int { return (i - 1 - random.IntN(min(i, 8))) * min(random.IntN(3), 1) }),
+	} {
+		s, busy := t.system(), make(chan struct{}, slots)
+		s.model.Script(func(call llmtest.Call) llmtest.Answer {
+			busy <- struct{}{}
+			<-time.After(time.Second)
+			<-busy
+			// Each comment has its own propositions, or most later calls would be shared.
+			if call.Task == "propositions" {
+				return llmtest.Answer{Text: fmt.Sprintf(`{"propositions":["Claim %d."]}`, xxhash.Sum64String(call.Prompt))}
+			}
+			return llmtest.Answer{}
+		})
+		s.load(load)
+		worker := s.worker(t.program, "--detector", "tamgraph", "--concurrency", fmt.Sprint(slots))
+		eventually(b, "judging has begun", func() bool { return s.model.Calls() > 1 })
+		<-time.After(warmUp)
+		samples, inUse := 0, 0
+		for tick, end := time.Tick(7*time.Millisecond), time.Now().Add(window); time.Now().Before(end); <-tick {
+			samples, inUse = samples+1, inUse+len(busy)
+		}
+		terminate(b, worker)
+		s.expect("SELECT count() > 0 FROM stances WHERE notEmpty(turns_kept)", "1")
+		b.ReportMetric(100*float64(inUse)/float64(samples*slots), "%busy-on-"+name)
+	}
+}
+
+// BenchmarkLatency runs at the rate of all of Reddit, with a model that answers at once. Then it stops the source.
+func BenchmarkLatency(b *testing.B) {
+	const flowing, idle = 30 * time.Second, 20 * time.Second
+	t := newTrack(b)
+	for _, name := range []string{"Apache-Kafka", "embedded"} {
+		var (
+			s      *system
+			worker *exec.Cmd
+		)
+		if name == "embedded" {
+			s = newSystem(b)
+			worker = s.launch(nil, t.program, "detect", "--target", "Tesla", "--model-url", s.model.URL, "--detector", "tamgraph-fast", "--data-dir", s.cfg.DataDir)
+		} else {
+			s = t.system()
+			worker = s.worker(t.program, "--detector", "tamgraph-fast")
+		}
+		s.load(traffic("earlier", 1000, redditLike))
+		s.await("SELECT count() FROM stances", "1000")
+		end := time.Now().Add(flowing)
+		waits := s.timeVerdicts(132, 50*time.Millisecond, func() bool { return time.Now().After(end) })
+		b.ReportMetric(waits[len(waits)/2].Seconds(), "s-median-"+name)
+		b.ReportMetric(waits[len(waits)*99/100].Seconds(), "s-p99-"+name)
+		if name == "embedded" {
+			// Merges of the last inserts come first.
+			<-time.After(idle / 4)
+			pids, before := map[string]int{"worker": worker.Process.Pid, "engine": hostPID(b, s.cfg.DataDir, "clickhouse"), "broker": hostPID(b, s.cfg.DataDir, "kafka")}, map[string]float64{}
+			for part, pid := range pids {
+				before[part] = cpuSeconds(b, pid)
+			}
+			<-time.After(idle)
+			for part, pid := range pids {
+				b.ReportMetric(100*(cpuSeconds(b, pid)-before[part])/idle.Seconds(), "%idle-"+part)
+			}
+		}
+		terminate(b, worker)
+	}
+}
+
+// BenchmarkTenTimes sets a million comments against a tenth of that.
+func BenchmarkTenTimes(b *testing.B) {
+	t := newTrack(b)
+	small, large := t.ours(*benchComments), t.ours(10**benchComments)
+	b.Logf("%+v\n%+v", small, large)
+	b.ReportMetric(10*small.rate/large.rate, "times-the-time")
+	b.ReportMetric(large.peakMB/small.peakMB, "times-the-memory")
 }
