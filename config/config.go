@@ -24,7 +24,7 @@ const (
 	defaultRetention     = 24 * time.Hour
 	defaultContextTokens = 4096
 	defaultModelTimeout  = 5 * time.Minute
-	defaultFlushInterval = 700 * time.Millisecond
+	defaultFlushInterval = 600 * time.Millisecond
 	defaultPurgeInterval = time.Hour
 	defaultReserveMB     = 256
 )

@@ -104,7 +104,7 @@ type Model struct {
 	URL string `yaml:"url"`
 	// APIKey is sent to that server.
 	APIKey Secret `yaml:"api_key"`
-	// Concurrency is how many comments each worker has with the model at once, up to 4,096. The default is 32; embedded, 1. The
+	// Concurrency is how many calls each worker has with the model server at once, up to 4,096. The default is 32; embedded, 1. The
 	// flag is --concurrency.
 	Concurrency int `yaml:"concurrency"`
 	// ContextTokens is what prompts are shortened to fit, at least 2,048. The embedded model allows no more than the default.

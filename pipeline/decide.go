@@ -39,7 +39,7 @@ func (m mentions) inChain(matcher *stancestream.Matcher, chain *stancestream.Cha
 
 // waits reports whether a stored outcome still needs the model.
 func (j *job) waits(o *held) bool {
-	return o.state == stancestream.Pending || o.state == stancestream.Failed && o.decidedAt.Before(j.retryBefore)
+	return o.state == stancestream.Pending || o.state == stancestream.Failed && o.decidedAt < j.retryBefore.UnixMilli()
 }
 
 // decide returns the outcome that an undeleted comment should have, or nil if
@@ -96,7 +96,7 @@ func (j *job) decide(t *thread, chain *stancestream.Chain, version stancestream.
 		}
 		if verdict, ok := j.reuse(chain, old); ok {
 			carried := outcome(stancestream.Judged, "")
-			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.fingerprint, old.decidedAt
+			carried.Verdict, carried.Fingerprint, carried.DecidedAt = verdict, old.fingerprint, time.UnixMilli(old.decidedAt)
 			return carried
 		}
 	}

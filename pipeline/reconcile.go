@@ -97,7 +97,7 @@ func (r *router) settle(t *thread, job *job, chain *stancestream.Chain, outcome 
 	known := t.outcomes[key.outcomeKey]
 	if known != nil {
 		// The day is part of a vote's key, so an edit that moved it would count twice.
-		outcome.CreatedAt = known.createdAt
+		outcome.CreatedAt = time.UnixMilli(known.createdAt).UTC()
 	}
 	if !pending || known == nil || known.version != outcome.Version {
 		t.remember(outcome)

@@ -16,7 +16,7 @@ const (
 	smallCacheBytes = 40 << 20
 	largeCacheBytes = 128 << 20
 	threadOverhead  = 1 << 10
-	heldOverhead    = 300
+	heldOverhead    = 350
 	// cacheLifetime bounds how long expired text stays in memory.
 	cacheLifetime = 10 * time.Minute
 )
@@ -26,15 +26,16 @@ type outcomeKey struct{ commentID, target string }
 
 // held is what deciding needs of a stored outcome.
 type held struct {
-	version              stancestream.Version
-	state                stancestream.State
-	verdict              stancestream.Verdict
-	fingerprint          uint64
-	createdAt, decidedAt time.Time
+	version     stancestream.Version
+	state       stancestream.State
+	verdict     stancestream.Verdict
+	fingerprint uint64
+	// Unix milliseconds.
+	createdAt, decidedAt int64
 }
 
 func hold(o *stancestream.Outcome) held {
-	return held{o.Version, o.State, o.Verdict, o.Fingerprint, o.CreatedAt, o.DecidedAt}
+	return held{o.Version, o.State, o.Verdict, o.Fingerprint, o.CreatedAt.UnixMilli(), o.DecidedAt.UnixMilli()}
 }
 
 // thread is a reply tree with its outcomes, as stored or about to be.
@@ -60,9 +61,10 @@ func newThread(key stancestream.ThreadKey) *thread {
 
 func (t *thread) large() bool { return t.tree.Len() > largeThread }
 
-// put takes a copy, so that one cached thread does not hold a whole batch in memory.
+// put takes a copy with no more than a detector needs, so that one cached thread does not hold a whole batch in memory.
 func (t *thread) put(c stancestream.Comment, revision uint64, now time.Time) {
-	if c.Source, c.ThreadID = t.key.Source, t.key.ID; !c.Deleted && !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(now) {
+	c.Source, c.ThreadID, c.URL = t.key.Source, t.key.ID, ""
+	if !c.Deleted && !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(now) {
 		c.Text, c.Expired = "", true
 	}
 	t.tree.Put(&c, revision)

@@ -43,7 +43,7 @@ type Worker struct {
 	Store    *sink.Store
 	Detector detect.Detector
 	Log      *slog.Logger
-	// Concurrency is how many comments are with the model at once.
+	// Concurrency is how many comments are with the detector at once.
 	Concurrency int
 	// FlushInterval is the least time between two writes of a trickle.
 	FlushInterval time.Duration

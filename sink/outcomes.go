@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -34,7 +35,7 @@ func (r *outcomeRow) fields(more ...any) []any {
 
 // outcome is valid until the next row is read.
 func (r *outcomeRow) outcome() *stancestream.Outcome {
-	r.CreatedAt, r.DecidedAt, r.Depth, r.Verdict.Steps = fromMillis(r.created), fromMillis(r.decided), int(r.depth), nil
+	r.CreatedAt, r.DecidedAt, r.Depth, r.Verdict.Steps = fromMillis(r.created), fromMillis(r.decided), int(r.depth), slices.Grow([]stancestream.Step(nil), len(r.turns))
 	for i, turn := range r.turns {
 		r.Verdict.Steps = append(r.Verdict.Steps, stancestream.Step{TurnID: turn, Kept: r.kept[i], Probabilities: stancestream.Probabilities(r.probabilities[3*i:])})
 	}

@@ -125,7 +125,7 @@ type judgeFlags struct {
 	Threshold   *float64 `group:"Judging" placeholder:"NATS" help:"Stop backtracking at this entropy (default: 0.6, or the correction's: 1.05 for tamgraph-fast on the embedded model)."`
 	Correction  string   `group:"Judging" placeholder:"FILE|none" help:"A fit from the calibrate command (default: the built-in one, for the embedded model)."`
 	Prompts     string   `group:"Judging" placeholder:"DIR" help:"Templates that replace the built-in ones; see the prompts command."`
-	Concurrency int      `group:"Judging" placeholder:"N" help:"Comments with the model at once (default: 32, or 1 for the embedded model)."`
+	Concurrency int      `group:"Judging" placeholder:"N" help:"Calls with the model at once (default: 32, or 1 for the embedded model)."`
 	DailyTokens int      `group:"Judging" placeholder:"N" help:"Pause until midnight UTC once the namespace has used this many tokens in a day."`
 }
 

@@ -63,7 +63,7 @@ func (d *Detector) Judge(ctx context.Context, target *stancestream.Target, chain
 		turns = retrieve(turns, queryText(d.query, target, chain.Comment))
 	}
 	data := prompt.Data{Comment: prompt.Clean(chain.Comment.Text)}
-	verdict.Steps = []stancestream.Step{{TurnID: chain.Comment.ID, Kept: true}}
+	verdict.Steps = append(make([]stancestream.Step, 0, 1+len(turns)), stancestream.Step{TurnID: chain.Comment.ID, Kept: true})
 	for _, turn := range turns {
 		data.Earlier = append(data.Earlier, prompt.Turn{Text: prompt.Clean(turn.Text)})
 		verdict.Steps = append(verdict.Steps, stancestream.Step{TurnID: turn.ID, Kept: true})

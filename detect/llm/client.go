@@ -28,7 +28,7 @@ type Options struct {
 	APIKey string
 	// Model may be empty if the server has only one.
 	Model string
-	// Concurrency is how many connections are kept open.
+	// Concurrency is the most calls at once.
 	Concurrency int
 	Timeout     time.Duration
 	Log         *slog.Logger
@@ -50,6 +50,7 @@ type Client struct {
 	// tokensPerByte is the canary's, as the server counted it.
 	tokensPerByte float64
 	paused        atomic.Bool
+	slots         chan struct{}
 }
 
 // dialect is how a server is told to switch a model's thinking off, and to stop generating.
@@ -76,7 +77,7 @@ func NewClient(options Options) (*Client, error) {
 	}
 	settings := openai.DefaultConfig(options.APIKey)
 	settings.BaseURL = base.String()
-	c := &Client{options: options, address: base.Scheme + "://" + base.Host + base.Path, base: base}
+	c := &Client{options: options, address: base.Scheme + "://" + base.Host + base.Path, base: base, slots: make(chan struct{}, max(options.Concurrency, 1))}
 	settings.HTTPClient = greedy{&http.Client{Transport: transport, Timeout: options.Timeout}, &c.redirected}
 	c.api = openai.NewClientWithConfig(settings)
 	return c, nil
@@ -155,6 +156,12 @@ func (c *Client) body(request Request) openai.ChatCompletionRequest {
 }
 
 func (c *Client) call(ctx context.Context, request Request) (result exchange, err error) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
 	started := time.Now()
 	if c.direct != nil && request.Labels != nil {
 		result, err = c.direct.call(ctx, request)

@@ -9,8 +9,8 @@ import (
 
 const (
 	// Go lets a heap double between collections. That collects a small one too often, and takes a large one past a worker's memory.
-	heapHeadroom        = 96 << 20
-	minCollectorPercent = 40
+	heapHeadroom        = 80 << 20
+	minCollectorPercent = 25
 	maxCollectorPercent = 800
 )
 

@@ -3,17 +3,19 @@ package app
 import (
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/ingest"
+	"github.com/stancestream/stancestream/pipeline"
 )
 
 const (
 	progressInterval = time.Second
 	// Counting outcomes is a scan, and may take this share of the time at most.
-	progressDutyCycle = 20
+	progressDutyCycle = 40
 	maxProblemsShown  = 20
 )
 
@@ -93,17 +95,24 @@ func (m *meter) fill(progress *Progress) {
 }
 
 func (r *run) reportProgress(ctx context.Context) error {
-	var progress Progress
+	var (
+		progress Progress
+		// counted is the rows that the worker had written at the last count.
+		counted uint64 = math.MaxUint64
+	)
 	for nextCount := time.Now(); ; {
 		if err := (ingest.SystemClock{}).Sleep(ctx, progressInterval); err != nil {
 			return err
 		}
-		if started := time.Now(); r.worker != nil && started.After(nextCount) {
+		stages, _ := r.Meter.Read()
+		written := stages[pipeline.StageStore].Items + stages[pipeline.StageWrite].Items
+		// An idle worker asks nothing. What is pending may be another worker's.
+		if started := time.Now(); r.worker != nil && started.After(nextCount) && (written != counted || progress.Pending > 0) {
 			tallies, err := r.Store.Tallies(ctx, r.currentWork())
 			if err != nil {
 				return err
 			}
-			progress = Progress{}
+			progress, counted = Progress{}, written
 			for _, tally := range tallies {
 				progress.Matched += tally.Matched()
 				progress.Judged += tally.Judged()

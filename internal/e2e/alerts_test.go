@@ -126,6 +126,16 @@ func TestOnlyARealShiftIsAShift(t *testing.T) {
 	}
 }
 
+func TestAShiftWhoseVerdictsComeLateInTheHourIsReported(t *testing.T) {
+	s, now := newSystem(t), time.Now().UTC().Truncate(time.Hour)
+	monitor := s.reader.Monitor("")
+	check(t, monitor.Check(t.Context(), now))
+	s.gather(now, crowd{target: "shift", from: 17, to: 3, favor: 0.5})
+	s.gather(now, crowd{target: "shift", from: 3, favor: 0.65})
+	check(t, monitor.Check(t.Context(), now.Add(10*time.Minute)))
+	s.expect("SELECT kind FROM alerts", "shift")
+}
+
 func TestADeadSourceIsReportedOnceAndToSlack(t *testing.T) {
 	h, withHook := newHook(t)
 	s, now := newSystem(t, withHook, func(c *config.Config) { c.Alerts.Format = "Slack" }), time.Now()

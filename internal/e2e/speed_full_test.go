@@ -90,16 +90,18 @@ func BenchmarkSlots(b *testing.B) {
 
 // BenchmarkLatency runs at the rate of all of Reddit, with a model that answers at once. Then it stops the source.
 func BenchmarkLatency(b *testing.B) {
-	const flowing, idle = 30 * time.Second, 20 * time.Second
+	const flowing, idle = 30 * time.Second, 40 * time.Second
 	t := newTrack(b)
 	for _, name := range []string{"Apache-Kafka", "embedded"} {
 		var (
-			s      *system
-			worker *exec.Cmd
+			s                 *system
+			worker, dashboard *exec.Cmd
 		)
 		if name == "embedded" {
 			s = newSystem(b)
 			worker = s.launch(nil, t.program, "detect", "--target", "Tesla", "--model-url", s.model.URL, "--detector", "tamgraph-fast", "--data-dir", s.cfg.DataDir)
+			// With a worker, the dashboard and its alerts are all of a run.
+			dashboard = s.launch(nil, t.program, "serve", "--listen", "127.0.0.1:0", "--data-dir", s.cfg.DataDir)
 		} else {
 			s = t.system()
 			worker = s.worker(t.program, "--detector", "tamgraph-fast")
@@ -112,15 +114,17 @@ func BenchmarkLatency(b *testing.B) {
 		b.ReportMetric(waits[len(waits)*99/100].Seconds(), "s-p99-"+name)
 		if name == "embedded" {
 			// Merges of the last inserts come first.
-			<-time.After(idle / 4)
-			pids, before := map[string]int{"worker": worker.Process.Pid, "engine": hostPID(b, s.cfg.DataDir, "clickhouse"), "broker": hostPID(b, s.cfg.DataDir, "kafka")}, map[string]float64{}
-			for part, pid := range pids {
-				before[part] = cpuSeconds(b, pid)
+			<-time.After(idle / 8)
+			used := func() (seconds float64) {
+				for _, pid := range []int{worker.Process.Pid, dashboard.Process.Pid, hostPID(b, s.cfg.DataDir, "clickhouse"), hostPID(b, s.cfg.DataDir, "kafka")} {
+					seconds += cpuSeconds(b, pid)
+				}
+				return seconds
 			}
+			before := used()
 			<-time.After(idle)
-			for part, pid := range pids {
-				b.ReportMetric(100*(cpuSeconds(b, pid)-before[part])/idle.Seconds(), "%idle-"+part)
-			}
+			b.ReportMetric(100*(used()-before)/idle.Seconds(), "%core-idle")
+			terminate(b, dashboard)
 		}
 		terminate(b, worker)
 	}

@@ -80,7 +80,7 @@ func (t *Tree) attach(c *stancestream.Comment) *node {
 		reply.parent = n
 	}
 	t.nodes[c.ID], t.all = n, append(t.all, n)
-	t.bytes += nodeOverhead + len(c.ID) + len(c.ParentID) + len(c.URL)
+	t.bytes += nodeOverhead + len(c.ID) + len(c.ParentID)
 	if c.ID == t.threadID {
 		t.post = n
 	}

@@ -34,6 +34,6 @@ output:
     batching:
       # The input is acknowledged after the insert, so nothing but this bounds a batch.
       count: 5000
-      period: 700ms
+      period: 600ms
       processors:
         - archive: {format: lines}
