@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -33,6 +34,8 @@ type backlog struct {
 type waitlist struct {
 	threads  []stancestream.ThreadKey
 	comments map[stancestream.ThreadKey]int
+	// ordered counts the first threads, whose order is settled.
+	ordered int
 	// more says that the store has others.
 	more bool
 }
@@ -51,7 +54,14 @@ func (w *waitlist) add(thread stancestream.ThreadKey, comments int) {
 }
 
 func (w *waitlist) take(comments int) (threads []stancestream.ThreadKey) {
-	for ; comments > 0 && len(w.threads) > 0; w.threads = w.threads[1:] {
+	// Neighbours in the tables are much cheaper to read together.
+	if w.ordered <= 0 {
+		w.ordered = len(w.threads)
+		slices.SortFunc(w.threads, func(a, b stancestream.ThreadKey) int {
+			return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+		})
+	}
+	for ; comments > 0 && len(w.threads) > 0; w.threads, w.ordered = w.threads[1:], w.ordered-1 {
 		threads, comments = append(threads, w.threads[0]), comments-w.comments[w.threads[0]]
 		delete(w.comments, w.threads[0])
 	}
@@ -144,6 +154,7 @@ func (r *router) askWaiting(ctx context.Context) error {
 	for i, waiting := range threads {
 		list := &r.waiting[laneOf(waiting.Newest, waiting.Comments > largeThread)]
 		list.add(waiting.Thread, int(waiting.Comments))
+		list.ordered++
 		if list.more = i == scanPage-1; r.distrustCache {
 			r.cache.drop(waiting.Thread)
 		}
