@@ -11,12 +11,16 @@ PYTHON_LINT_PACKAGES := python=3.12 ruff=0.15.9 mypy=1.20.0 'pytorch=2.10.0=cpu*
 PYTHON_LINT := $(TOOLS)/python-lint-$(firstword $(shell echo $(PYTHON_LINT_PACKAGES) | cksum))
 PYTHON_CONFIG := internal/train/python/pyproject.toml
 PYTHON_FILES := $(wildcard internal/train/*/*.py cmd/stancestream/testdata/*.py internal/bench/*.py)
+GORELEASER_VERSION := 2.11.2
+GORELEASER := $(TOOLS)/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
 KAFKA_JARS := $(TOOLS)/kafka-$(firstword $(shell cksum .ci/kafka/pom.xml))
 
 # The race detector needs a C compiler. Without one, the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: run build test test-full test-faults lint lint-python
+ON_KAFKA = TEST_KAFKA_JARS="$(KAFKA_JARS)" go test ./internal/e2e -count=1 -timeout 1h -tags full
+
+.PHONY: run build release test test-full test-faults test-planted bench lint lint-python
 
 run: build
 	bin/stancestream demo
@@ -24,23 +28,37 @@ run: build
 build:
 	go build -o bin/stancestream ./cmd/stancestream
 
+# Archives in dist/: a release on a tagged commit, and otherwise a snapshot.
+release: $(GORELEASER)
+	$(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)
+
 test:
 	go test $(RACE) -timeout 30m ./...
 
-# Adds Apache Kafka, Ollama and llama-server, Chromium, a simulated month of Reddit, and GLAN on PyTorch and ONNX Runtime.
+# Adds Apache Kafka, two schedules of faults, Ollama and llama-server, Chromium, a simulated month of Reddit, and GLAN on PyTorch and ONNX Runtime.
 test-full: test $(KAFKA_JARS) $(LLAMA_SERVER)
 	TEST_KAFKA_JARS="$(KAFKA_JARS)" TEST_LLAMA_SERVER="$(LLAMA_SERVER)" \
 		go test $(RACE) -count=1 -timeout 30m -tags full -run 'ApacheKafka|RealModelServers|InABrowser' ./internal/e2e
-	go test -count=1 -timeout 40m -tags full -run 'ForAMonth' ./internal/e2e
+	$(ON_KAFKA) -parallel 3 -run 'ForAMonth|FaultsLeave'
 	go test -count=1 -timeout 30m -tags full -run 'GLAN' ./internal/train ./cmd/stancestream
 
 # Separate processes on Apache Kafka, under seeded schedules of faults.
-SEEDS ?= 2
+SEEDS ?= 20
 test-faults: $(KAFKA_JARS)
-	TEST_KAFKA_JARS="$(KAFKA_JARS)" go test -count=1 -timeout 2h -tags full -run 'FaultsLeave' ./internal/e2e -seeds $(SEEDS)
+	$(ON_KAFKA) -v -parallel 5 -run FaultsLeave -seeds $(SEEDS)
+
+# Plants five bugs in turn, and expects the test of faults to catch each.
+test-planted: $(KAFKA_JARS)
+	$(ON_KAFKA) -v -parallel 3 -run PlantedBugs
+
+# docs/results.md describes the others: Workers, Sizes, Slots, Latency, TenTimes and Commands.
+BENCH ?= Peer
+bench: $(KAFKA_JARS)
+	$(ON_KAFKA) -run '^$$' -benchtime 1x -bench '$(BENCH)'
 
 lint: $(GOLANGCI) lint-python
 	$(GOLANGCI) run ./...
+	cd internal/bench/peer && $(GOLANGCI) run ./...
 
 lint-python: $(PYTHON_LINT)/bin/mypy
 	$(PYTHON_LINT)/bin/ruff check --no-cache --config $(PYTHON_CONFIG) $(PYTHON_FILES)
@@ -52,6 +70,9 @@ $(PYTHON_LINT)/bin/mypy:
 
 $(GOLANGCI):
 	GOBIN="$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(GORELEASER):
+	$(CONDA) create --yes --quiet --prefix "$(TOOLS)/goreleaser-$(GORELEASER_VERSION)" --override-channels --channel conda-forge goreleaser=$(GORELEASER_VERSION)
 
 $(KAFKA_JARS):
 	mvn --batch-mode --quiet --file .ci/kafka/pom.xml org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies -DoutputDirectory="$@.part"

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,47 +27,10 @@ type backlog struct {
 	findUnrouted, findWaiting bool
 	// distrustCache makes the next look for waiting comments read their threads again.
 	distrustCache bool
+	// askedAt is when the store was last asked for waiting comments.
+	askedAt time.Time
+	steps   int
 }
-
-// waitlist holds the threads with pending comments that a lane had no room for.
-type waitlist struct {
-	threads  []stancestream.ThreadKey
-	comments map[stancestream.ThreadKey]int
-	// ordered counts the first threads, whose order is settled.
-	ordered int
-	// more says that the store has others.
-	more bool
-}
-
-func (w *waitlist) add(thread stancestream.ThreadKey, comments int) {
-	if w.comments[thread] == 0 {
-		if len(w.threads) == scanPage {
-			w.more = true
-			return
-		}
-		if w.threads = append(w.threads, thread); w.comments == nil {
-			w.comments = map[stancestream.ThreadKey]int{}
-		}
-	}
-	w.comments[thread] += comments
-}
-
-func (w *waitlist) take(comments int) (threads []stancestream.ThreadKey) {
-	// Neighbours in the tables are much cheaper to read together.
-	if w.ordered <= 0 {
-		w.ordered = len(w.threads)
-		slices.SortFunc(w.threads, func(a, b stancestream.ThreadKey) int {
-			return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
-		})
-	}
-	for ; comments > 0 && len(w.threads) > 0; w.threads, w.ordered = w.threads[1:], w.ordered-1 {
-		threads, comments = append(threads, w.threads[0]), comments-w.comments[w.threads[0]]
-		delete(w.comments, w.threads[0])
-	}
-	return threads
-}
-
-func (w waitlist) holdsAny() bool { return len(w.threads) > 0 || w.more }
 
 func (r *router) startScan() {
 	hasShare := len(r.jobs) > 0 && (len(r.partitions.Owned) > 0 || r.outsideGroup())
@@ -76,22 +38,51 @@ func (r *router) startScan() {
 	r.scans.Add(1)
 }
 
-// nextStep returns one short step through the backlog, or nil. Keeping the model busy comes first.
-func (r *router) nextStep() func(context.Context) error {
-	for id, low := range r.queue.runningLow() {
-		// The large thread in hand may fill its lane.
-		if list := &r.waiting[id]; !low || !list.holdsAny() || laneID(id).large() && len(r.unfinished) > 0 {
-			continue
-		} else if len(list.threads) > 0 {
-			return func(ctx context.Context) error { return r.reconcile(ctx, list.take(refillComments), r.revisitWaiting) }
+// step is a short piece of work.
+type step func(context.Context) error
+
+// nextStep returns a step through the backlog, or nil. The kinds of work take turns.
+func (r *router) nextStep() step {
+	kinds := [...]func() step{r.refillStep, r.largeStep, r.scanStep}
+	for i := range kinds {
+		if next := kinds[(r.steps+i)%len(kinds)](); next != nil {
+			return func(ctx context.Context) error {
+				r.steps += i + 1
+				return next(ctx)
+			}
 		}
-		return r.askWaiting
 	}
-	switch {
-	case len(r.unfinished) > 0:
-		return func(ctx context.Context) error {
-			return r.worker.Meter.measure(StageRoute, 0, func() error { return r.advance(ctx) })
+	return nil
+}
+
+func (r *router) refillStep() step {
+	for id, low := range r.queue.runningLow() {
+		switch list := &r.waiting[id]; {
+		case !low || r.unfinishedAt(list.taken) >= 0: // The thread in hand may fill the lane.
+		case len(list.threads) > 0:
+			return func(ctx context.Context) error {
+				// Going on with a large thread that is in memory spares reading each again and again.
+				inMemory := func(key stancestream.ThreadKey) bool { return laneID(id).large() && r.find(key) != nil }
+				return r.reconcile(ctx, list.take(refillComments, inMemory), r.revisitWaiting)
+			}
+		case list.more && time.Since(r.askedAt) > pollInterval:
+			return r.askWaiting
 		}
+	}
+	return nil
+}
+
+func (r *router) largeStep() step {
+	if len(r.unfinished) == 0 {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		return r.worker.Meter.measure(StageRoute, 0, func() error { return r.advance(ctx) })
+	}
+}
+
+func (r *router) scanStep() step {
+	switch {
 	case len(r.unrouted) > 0:
 		return r.routeUnrouted
 	case r.findUnrouted:
@@ -159,6 +150,6 @@ func (r *router) askWaiting(ctx context.Context) error {
 			r.cache.drop(waiting.Thread)
 		}
 	}
-	r.findWaiting, r.distrustCache = false, false
+	r.findWaiting, r.distrustCache, r.askedAt = false, false, time.Now()
 	return err
 }

@@ -48,6 +48,10 @@ func (r *router) load(ctx context.Context, keys []stancestream.ThreadKey, change
 			return err
 		}
 		for _, t := range threads {
+			// A rescore may hear of a deletion before the store shows it.
+			if r.outsideGroup() {
+				change(t)
+			}
 			r.route(t)
 		}
 		threads, unread, comments = nil, nil, 0
@@ -72,7 +76,7 @@ func (r *router) advance(ctx context.Context) error {
 	}
 	t.readTo = ids.Through
 	err = r.fill(ctx, []*thread{t}, page, ids)
-	r.cache.large.makeRoom(t.tree.Bytes()+heldOverhead*len(t.outcomes), 0)
+	r.cache.makeRoomForLarge(t.weigh())
 	return err
 }
 

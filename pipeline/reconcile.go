@@ -124,6 +124,26 @@ func (r *router) cancel(key taskKey) {
 	}
 }
 
+// withhold cancels the tasks that hold the text of deleted comments, at once: routing a large thread takes a while.
+func (r *router) withhold(deleted map[stancestream.ThreadKey][]string) {
+	if len(deleted) == 0 {
+		return
+	}
+	for _, ids := range deleted {
+		slices.Sort(ids)
+	}
+	for key, task := range r.open {
+		ids := deleted[key.thread]
+		outdated := func(c *stancestream.Comment) bool {
+			_, found := slices.BinarySearch(ids, c.ID)
+			return found && !c.Deleted
+		}
+		if ids != nil && (outdated(task.chain.Comment) || slices.ContainsFunc(task.chain.Ancestors, outdated)) {
+			r.cancel(key)
+		}
+	}
+}
+
 func (r *router) acceptAnswers() {
 	for range len(r.answers) {
 		r.accept(<-r.answers)

@@ -148,19 +148,29 @@ func (r *router) loop(ctx context.Context) error {
 func (r *router) apply(ctx context.Context, events transport.Events) error {
 	var keys []stancestream.ThreadKey
 	arrived := map[stancestream.ThreadKey][]*stancestream.Comment{}
+	deleted := map[stancestream.ThreadKey][]string{}
 	for i := range events.Comments {
 		c := &events.Comments[i]
 		if arrived[c.Thread()] == nil {
 			keys = append(keys, c.Thread())
 		}
 		arrived[c.Thread()] = append(arrived[c.Thread()], c)
+		if c.Deleted {
+			deleted[c.Thread()] = append(deleted[c.Thread()], c.ID)
+		}
 	}
+	r.withhold(deleted)
 	now := time.Now()
 	err := r.reconcile(ctx, keys, func(t *thread) {
 		for _, c := range arrived[t.key] {
 			t.put(*c, c.Revision(), now)
 		}
 	})
+	// Large threads with news go before those of the backlog. The first is begun already.
+	if len(r.unfinished) > 1 {
+		rank := func(t *thread) int { return -min(len(arrived[t.key]), 1) }
+		slices.SortStableFunc(r.unfinished[1:], func(a, b *thread) int { return rank(a) - rank(b) })
+	}
 	if err != nil || len(events.Erasures) == 0 {
 		return err
 	}
@@ -190,6 +200,7 @@ func (r *router) readNotices(ctx context.Context) error {
 		}
 		erased[notice.Thread] = append(erased[notice.Thread], notice.CommentID)
 	}
+	r.withhold(erased)
 	return r.reconcile(ctx, keys, func(t *thread) {
 		for _, id := range erased[t.key] {
 			t.tree.Erase(id)

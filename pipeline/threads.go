@@ -14,9 +14,11 @@ const (
 	// A thread of more than largeThread comments has its own share of the cache, the queue and the router's time.
 	largeThread     = 2000
 	smallCacheBytes = 40 << 20
-	largeCacheBytes = 128 << 20
-	threadOverhead  = 1 << 10
-	heldOverhead    = 350
+	largeCacheBytes = 192 << 20
+	// besideLargest is the least room for other large threads, so that a huge one and they do not evict each other.
+	besideLargest  = 16 << 20
+	threadOverhead = 1 << 10
+	heldOverhead   = 350
 	// cacheLifetime bounds how long expired text stays in memory.
 	cacheLifetime = 10 * time.Minute
 )
@@ -79,14 +81,14 @@ func (t *thread) remember(o *stancestream.Outcome) {
 	}
 }
 
-// shelf keeps threads up to a budget, least recently used out first. The newest stays even if it alone is over it.
+// shelf keeps threads, least recently used out first.
 type shelf struct {
 	*simplelru.LRU[stancestream.ThreadKey, *thread]
-	bytes, budget int
+	bytes int
 }
 
-func newShelf(budget int) *shelf {
-	s := &shelf{budget: budget}
+func newShelf() *shelf {
+	s := &shelf{}
 	// NewLRU fails only on a size below 1.
 	s.LRU, _ = simplelru.NewLRU(math.MaxInt, func(_ stancestream.ThreadKey, t *thread) { s.bytes -= t.bytes })
 	return s
@@ -96,7 +98,7 @@ func newShelf(budget int) *shelf {
 type threadCache struct{ small, large *shelf }
 
 func newThreadCache() threadCache {
-	return threadCache{newShelf(smallCacheBytes), newShelf(largeCacheBytes)}
+	return threadCache{newShelf(), newShelf()}
 }
 
 func (c threadCache) find(key stancestream.ThreadKey) *thread {
@@ -107,22 +109,39 @@ func (c threadCache) find(key stancestream.ThreadKey) *thread {
 	return t
 }
 
+func (t *thread) weigh() int {
+	return threadOverhead + t.tree.Bytes() + heldOverhead*(len(t.outcomes)+len(t.earlier))
+}
+
 // keep adds or reweighs a thread.
 func (c threadCache) keep(t *thread) {
 	c.drop(t.key)
 	shelf := c.small
-	if t.large() {
+	if t.bytes = t.weigh(); t.large() {
 		shelf = c.large
+		c.makeRoomForLarge(t.bytes)
+	} else {
+		shelf.shrink(smallCacheBytes - t.bytes)
 	}
-	t.bytes = threadOverhead + t.tree.Bytes() + heldOverhead*(len(t.outcomes)+len(t.earlier))
 	shelf.Add(t.key, t)
 	shelf.bytes += t.bytes
-	shelf.makeRoom(0, 1)
 }
 
-// makeRoom evicts until this many more bytes would fit, or only the given number of threads is left.
-func (s *shelf) makeRoom(bytes, spare int) {
-	for s.bytes+bytes > s.budget && s.Len() > spare {
+func (c threadCache) makeRoomForLarge(bytes int) {
+	for c.large.Len() > 0 {
+		largest := bytes
+		for _, t := range c.large.Values() {
+			largest = max(largest, t.bytes)
+		}
+		if c.large.bytes+bytes <= max(largeCacheBytes, largest+besideLargest) {
+			return
+		}
+		c.large.RemoveOldest()
+	}
+}
+
+func (s *shelf) shrink(bytes int) {
+	for s.bytes > bytes && s.Len() > 0 {
 		s.RemoveOldest()
 	}
 }

@@ -19,17 +19,17 @@ type StoredComment struct {
 // WriteComments stores comments and returns them as stored: those that an
 // erasure covers become tombstones first, or are dropped with their thread.
 func (s *Store) WriteComments(ctx context.Context, comments []stancestream.Comment) ([]stancestream.Comment, error) {
-	comments, _, err := s.honourErasures(ctx, comments)
+	comments, _, err := s.honourErasures(ctx, comments, true)
 	if err != nil {
 		return nil, err
 	}
 	// An erasure that was written meanwhile may have looked for these comments
-	// too early. Either it saw them, or the second look sees it.
+	// too early. Either it saw them, or the second look sees it. A tombstone needs no such care: it outranks its comment.
 	for changed := true; changed; {
 		if err := s.insertComments(ctx, comments); err != nil {
 			return nil, err
 		}
-		if comments, changed, err = s.honourErasures(ctx, comments); err != nil {
+		if comments, changed, err = s.honourErasures(ctx, comments, false); err != nil {
 			return nil, err
 		}
 	}

@@ -63,9 +63,9 @@ func covering(c *stancestream.Comment) [3]stancestream.Erasure {
 	}
 }
 
-// honourErasures applies the stored erasures to comments, in place.
-func (s *Store) honourErasures(ctx context.Context, comments []stancestream.Comment) (kept []stancestream.Comment, changed bool, err error) {
-	erased, err := s.erasedAmong(ctx, comments)
+// honourErasures applies the stored erasures to comments, in place: all, or all but those that came as tombstones.
+func (s *Store) honourErasures(ctx context.Context, comments []stancestream.Comment, tombstones bool) (kept []stancestream.Comment, changed bool, err error) {
+	erased, err := s.erasedAmong(ctx, comments, tombstones)
 	if err != nil || len(erased) == 0 {
 		return comments, false, err
 	}
@@ -84,18 +84,23 @@ func (s *Store) honourErasures(ctx context.Context, comments []stancestream.Comm
 	return kept, changed, nil
 }
 
-func (s *Store) erasedAmong(ctx context.Context, comments []stancestream.Comment) (map[stancestream.Erasure]bool, error) {
+func (s *Store) erasedAmong(ctx context.Context, comments []stancestream.Comment, tombstones bool) (map[stancestream.Erasure]bool, error) {
 	if len(comments) == 0 {
 		return nil, nil
 	}
-	var stored uint64
-	if err := s.one(ctx, statement{name: "count erasures", sql: "SELECT count() FROM stored_erasures"}, &stored); err != nil || stored == 0 {
+	// Most namespaces have no erasure of most kinds, and then their keys need not be sent.
+	kinds, err := collect(ctx, s, statement{name: "list kinds of erasure", args: []any{tombstones}, sql: `
+		SELECT toString(kind) FROM (SELECT DISTINCT kind FROM stored_erasures WHERE ? OR NOT tombstone)`}, single[string])
+	if err != nil || len(kinds) == 0 {
 		return nil, err
 	}
-	candidates := make([]stancestream.Erasure, 0, 3*len(comments))
+	candidates := make([]stancestream.Erasure, 0, len(kinds)*len(comments))
 	for i := range comments {
-		covers := covering(&comments[i])
-		candidates = append(candidates, covers[:]...)
+		for _, erasure := range covering(&comments[i]) {
+			if slices.Contains(kinds, string(erasure.Kind)) {
+				candidates = append(candidates, erasure)
+			}
+		}
 	}
 	type row struct{ kind, source, key string }
 	rows, err := collect(ctx, s, statement{

@@ -42,9 +42,6 @@ var lastingCodes = []int32{
 	164, 179, 184, 190, 194, 207, 215, 349, 386, 395, 456, 497, codeAuthentication,
 }
 
-// ErrNoNamespace means that Open found no database and was told not to create one.
-var ErrNoNamespace = errors.New("holds nothing yet")
-
 // Options says where the store is.
 type Options struct {
 	// DSN is http, https or clickhouse (the native protocol).
@@ -130,7 +127,7 @@ func ensureDatabase(ctx context.Context, settings clickhouse.Options, options Op
 	case slices.Contains(namespaces, options.Namespace):
 		return nil
 	case !options.Create:
-		return fmt.Errorf("the namespace %q %w; those with data are %q", options.Namespace, ErrNoNamespace, namespaces)
+		return fmt.Errorf("the namespace %q holds nothing yet; those with data are %q", options.Namespace, namespaces)
 	}
 	if err := conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+options.Namespace+"`"); err != nil {
 		return fmt.Errorf("create the database %s (the user needs CREATE rights on first use): %s", options.Namespace, brief(err))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/stancestream/stancestream/internal/app"
 	"github.com/stancestream/stancestream/sink"
@@ -73,11 +74,11 @@ func (c *exportCommand) write(s *session, service *app.Service, export sink.Expo
 		return fmt.Errorf("write %s: %w", c.File, errors.Unwrap(err))
 	}
 	defer func() { _ = file.Cleanup() }()
-	record, err := service.Record(s.ctx, export)
-	if err != nil {
-		return err
-	}
-	if err := service.Store.Export(s.ctx, export, file); err != nil {
+	var record *app.Record
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.Go(func() (err error) { record, err = service.Record(ctx, export); return err })
+	group.Go(func() error { return service.Store.Export(ctx, export, file) })
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	if err := writeJSON(c.File+app.RecordSuffix, record, 0o600); err != nil {

@@ -53,7 +53,6 @@ type commands struct {
 
 func main() {
 	app.HostIfAsked()
-	app.PaceCollector()
 	os.Exit(execute(os.Args[1:]))
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,7 @@ func TestAFullDiskStopsItCleanlyAndACopyOfTheFolderIsABackup(t *testing.T) {
 
 	u.awaitNoServers()
 	data, backup := filepath.Join(u.dir, "data"), filepath.Join(u.dir, "backup")
-	if err := os.CopyFS(backup, os.DirFS(data)); err != nil || os.RemoveAll(data) != nil {
+	if err := errors.Join(os.CopyFS(backup, os.DirFS(data)), os.RemoveAll(data)); err != nil {
 		t.Fatal(err)
 	}
 	u.env = roomy

@@ -26,6 +26,9 @@ func (s *session) with(cfg config.Config, needs app.Needs, use func(*app.Service
 	if err != nil {
 		return err
 	}
+	if needs.Model || needs.LaterModel {
+		app.PaceCollector()
+	}
 	return errors.Join(use(service), service.Close())
 }
 

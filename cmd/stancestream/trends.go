@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/internal/app"
@@ -73,21 +74,24 @@ func (c *trendsCommand) read(s *session, service *app.Service, scope sink.Scope)
 		return r, err
 	}
 	asked, scope := scope, r.Scope()
-	if r.Points, err = service.Store.Trend(s.ctx, scope, r.Bucket); err != nil {
-		return r, err
-	}
+	// Each query spends most of its time being planned, on one core.
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.Go(func() (err error) { r.Points, err = service.Store.Trend(ctx, scope, r.Bucket); return err })
+	group.Go(func() (err error) { r.Overall, err = service.Store.Overall(ctx, scope); return err })
 	if c.ByCommunity {
-		if r.Communities, err = service.Store.Communities(s.ctx, scope, communitiesListed); err != nil {
-			return r, err
-		}
+		group.Go(func() (err error) {
+			r.Communities, err = service.Store.Communities(ctx, scope, communitiesListed)
+			return err
+		})
 	}
 	if at := c.ChangeAt.Resolve(now); !at.IsZero() {
-		after := sink.Scope{Target: scope.Target, Period: sink.Period{Since: at, Until: scope.Until}}
-		if r.Change, err = service.ComparePeriods(s.ctx, after, sink.Period{Since: asked.Since, Until: at}, driversListed); err != nil {
-			return r, err
-		}
+		after, before := sink.Scope{Target: scope.Target, Period: sink.Period{Since: at, Until: scope.Until}}, sink.Period{Since: asked.Since, Until: at}
+		group.Go(func() (err error) {
+			r.Change, err = service.ComparePeriods(ctx, after, before, driversListed)
+			return err
+		})
 	}
-	r.Overall, err = service.Store.Overall(s.ctx, scope)
+	err = group.Wait()
 	return r, err
 }
 

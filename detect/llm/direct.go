@@ -83,7 +83,7 @@ func (d *direct) newLine() *line {
 }
 
 func (l *line) dial(address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(l.ctx, "tcp", address)
+	conn, err := (&net.Dialer{Timeout: l.client.ReadTimeout}).DialContext(l.ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,8 @@ func (d *direct) call(ctx context.Context, request Request) (exchange, error) {
 	l.request.SetBodyRaw(l.body)
 	stop := context.AfterFunc(ctx, l.cut)
 	err = l.client.Do(&l.request, &l.response)
-	if !stop() {
+	// A comment may be deleted while its line is idle.
+	if clear(l.body); !stop() {
 		return exchange{}, ctx.Err()
 	}
 	defer func() {
@@ -127,8 +128,13 @@ func (d *direct) call(ctx context.Context, request Request) (exchange, error) {
 		return exchange{}, &url.Error{Op: http.MethodPost, URL: d.endpoint.Host, Err: err}
 	}
 	if code := l.response.StatusCode(); code != http.StatusOK {
-		// The body is only searched for phrases, and is never shown.
-		return exchange{retryAfter: string(l.response.Header.Peek(retryAfterHeader))}, &openai.APIError{HTTPStatusCode: code, Message: string(l.response.Body())}
+		var refusal openai.ErrorResponse
+		if json.Unmarshal(l.response.Body(), &refusal) != nil || refusal.Error == nil {
+			refusal.Error = &openai.APIError{Message: string(l.response.Body())}
+		}
+		refusal.Error.HTTPStatusCode = code
+		clear(l.response.Body())
+		return exchange{retryAfter: string(l.response.Header.Peek(retryAfterHeader))}, refusal.Error
 	}
 	return decodeChoice(l.response.Body())
 }

@@ -63,12 +63,14 @@ func (a *Asker) Render(template string, data Data, request *llm.Request) (tokens
 	if err != nil {
 		return 0, err
 	}
+	request.Messages = nil
 	// The preamble's own messages serve if it comes first, once, and ends a turn.
 	before, after, _ := strings.Cut(text, preambleMark)
 	if after = strings.TrimSpace(after); strings.TrimSpace(before) == "" && strings.HasPrefix(after, roleMark) && !strings.Contains(after, preambleMark) {
 		request.Start, request.Messages, tokens = f.start, split(after), f.tokens
-	} else {
-		request.Start, request.Messages = llm.Start{}, split(strings.ReplaceAll(text, preambleMark, f.preamble))
+	}
+	if len(request.Messages) == 0 {
+		request.Start, request.Messages, tokens = llm.Start{}, split(strings.ReplaceAll(text, preambleMark, f.preamble)), 0
 	}
 	return tokens + estimateTokens(request.Messages), nil
 }

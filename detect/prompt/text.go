@@ -31,7 +31,7 @@ func Clean(text string) string {
 	var line strings.Builder
 	line.Grow(len(text))
 	spaced := false
-	for _, r := range text {
+	for _, r := range strings.ToValidUTF8(text, "\ufffd") {
 		if r <= ' ' || r > '~' && (unicode.IsSpace(r) || unicode.IsControl(r)) {
 			spaced = line.Len() > 0
 			continue

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/ingest/file"
 	"github.com/stancestream/stancestream/internal/audit"
 	"github.com/stancestream/stancestream/sink"
@@ -59,13 +57,10 @@ func (s *Service) Overrule(ctx context.Context, target string, ref sink.CommentR
 
 // FindComment returns the one comment with this id. source, if set, says which source it is in.
 func (s *Service) FindComment(ctx context.Context, commentID, source string) (sink.CommentRef, error) {
-	threads, err := s.Store.Locate(ctx, commentID)
-	threads = slices.DeleteFunc(threads, func(t stancestream.ThreadKey) bool { return source != "" && t.Source != source })
+	threads, err := s.locate(ctx, commentID, source)
 	switch {
 	case err != nil:
 		return sink.CommentRef{}, err
-	case len(threads) == 0:
-		return sink.CommentRef{}, fmt.Errorf("the namespace %s has no comment %q; check --namespace and --source", s.Config.Namespace, commentID)
 	case len(threads) > 1:
 		return sink.CommentRef{}, fmt.Errorf("several sources have a comment %q, such as %q and %q; name one with --source", commentID, threads[0].Source, threads[1].Source)
 	}

@@ -5,27 +5,34 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
+// Go lets a heap double between collections. That collects a small one too often, and takes a large one past a worker's 500 MB.
 const (
-	// Go lets a heap double between collections. That collects a small one too often, and takes a large one past a worker's memory.
 	heapHeadroom        = 80 << 20
 	minCollectorPercent = 25
 	maxCollectorPercent = 800
+	// A heap that is past that size anyway gets Go's usual headroom.
+	hugeHeap     = 500 << 20
+	usualPercent = 100
 )
 
-// PaceCollector gives the heap about the same headroom at any size, unless the user has set Go's own variables.
+var pacing sync.Once
+
+// PaceCollector gives a worker's heap about the same headroom at any size, unless the user has set Go's own variables.
 func PaceCollector() {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		pacing.Do(func() { pace(struct{}{}) })
 	}
-	pace(struct{}{})
 }
 
 // pace runs again after the next collection, which frees the object that it leaves behind.
 func pace(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*heapHeadroom/max(live[0].Value.Uint64(), 1), minCollectorPercent), maxCollectorPercent)))
+	sample, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, uint64(usualPercent)
+	if metrics.Read(sample); sample[0].Value.Uint64() < hugeHeap {
+		percent = min(max(100*heapHeadroom/max(sample[0].Value.Uint64(), 1), minCollectorPercent), maxCollectorPercent)
+	}
+	debug.SetGCPercent(int(percent))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }

@@ -61,18 +61,24 @@ func newPrediction(p stancestream.Probabilities) *Prediction {
 	return &Prediction{Stance: p.Stance(), Favor: p[0], Against: p[1], None: p[2], Entropy: p.Entropy()}
 }
 
-// Explain returns an explanation for each source that has the id and each target
-// that selects it. source, if set, is a source's name or, for a replay, the part before its "@".
-func (s *Service) Explain(ctx context.Context, commentID, source, target string) ([]Explanation, error) {
+// locate returns the comment's thread in each source that has its id, which is at least one.
+// source, if set, is a source's name or, for a replay, the part before its "@".
+func (s *Service) locate(ctx context.Context, commentID, source string) ([]stancestream.ThreadKey, error) {
 	threads, err := s.Store.Locate(ctx, commentID)
-	if err != nil {
-		return nil, err
-	}
 	threads = slices.DeleteFunc(threads, func(t stancestream.ThreadKey) bool {
 		return source != "" && t.Source != source && !strings.HasPrefix(t.Source, source+"@")
 	})
-	if len(threads) == 0 {
-		return nil, fmt.Errorf("the namespace %s has no comment %q; check --namespace and --source, or list ids with: stancestream sql 'SELECT source, comment_id FROM stances'", s.Config.Namespace, commentID)
+	if err == nil && len(threads) == 0 {
+		err = fmt.Errorf("the namespace %s has no comment %q; check --namespace and --source, or list ids with: stancestream sql 'SELECT source, comment_id FROM stances'", s.Config.Namespace, commentID)
+	}
+	return threads, err
+}
+
+// Explain returns an explanation for each source that has the id and each target that selects it.
+func (s *Service) Explain(ctx context.Context, commentID, source, target string) ([]Explanation, error) {
+	threads, err := s.locate(ctx, commentID, source)
+	if err != nil {
+		return nil, err
 	}
 	var explanations []Explanation
 	why := "no target selects it"
@@ -149,16 +155,18 @@ func (s *Service) EachVerdict(ctx context.Context, visit func(*stancestream.Comm
 	if err != nil {
 		return err
 	}
-	threads := make([]stancestream.ThreadKey, len(outcomes))
+	var threads []stancestream.ThreadKey
+	verdicts := map[sink.CommentRef][]*stancestream.Outcome{}
 	for i := range outcomes {
-		threads[i] = outcomes[i].Thread
+		if o := &outcomes[i]; o.State == stancestream.Judged {
+			ref := sink.CommentRef{Thread: o.Thread, ID: o.CommentID}
+			threads, verdicts[ref] = append(threads, o.Thread), append(verdicts[ref], o)
+		}
 	}
 	comments, err := s.Store.Comments(ctx, threads)
 	for i := range comments {
-		for j := range outcomes {
-			if c, o := &comments[i].Comment, &outcomes[j]; o.Thread == c.Thread() && o.CommentID == c.ID && o.State == stancestream.Judged {
-				visit(c, o)
-			}
+		for _, outcome := range verdicts[sink.CommentRef{Thread: comments[i].Thread(), ID: comments[i].ID}] {
+			visit(&comments[i].Comment, outcome)
 		}
 	}
 	return err

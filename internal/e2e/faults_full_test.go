@@ -33,6 +33,7 @@ type cluster struct {
 	*system
 	program string
 	broker  *broker
+	engine  int
 	workers []*exec.Cmd
 	// The workers reach ClickHouse through store, which loses requests and replies while it is cutting.
 	store   string
@@ -51,6 +52,7 @@ func newCluster(t *testing.T, program string, seed int) *cluster {
 		cfg.Kafka.Brokers, cfg.Kafka.Partitions, cfg.Namespace = []string{broker.address}, 6, fmt.Sprint("faults", seed)
 		cfg.Targets, cfg.Detector.Name = oracleTargets, []string{"tamgraph", "tamgraph-fast"}[seed%2]
 	})}
+	c.engine = hostPID(t, c.cfg.DataDir, "clickhouse")
 	c.model.Script(func(call llmtest.Call) llmtest.Answer {
 		mood := c.mood.Load()
 		if mood == nil || strings.Contains(call.Prompt, "timetable") || call.Task != "stance" {
@@ -166,14 +168,19 @@ func (c *cluster) faults() []func(feed func()) {
 		func(feed func()) { feed(); c.broker.kill(); c.broker.start() },
 		func(feed func()) {
 			feed()
-			check(c.t, syscall.Kill(hostPID(c.t, c.cfg.DataDir, "clickhouse"), syscall.SIGKILL))
-			_, err := c.reader.Store.Health(c.t.Context())
-			check(c.t, err)
+			killed := c.engine
+			check(c.t, syscall.Kill(killed, syscall.SIGKILL))
+			eventually(c.t, "a new engine answers", func() bool {
+				_, err := c.reader.Store.Health(c.t.Context())
+				c.engine = hostPID(c.t, c.cfg.DataDir, "clickhouse")
+				return err == nil && c.engine != killed
+			})
 		},
 	}
 }
 
 func TestFaultsLeaveTheOraclesRows(t *testing.T) {
+	t.Parallel()
 	program := build(t, productFolder)
 	for seed := range *faultSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -188,6 +195,10 @@ func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 			}
 			for _, fault := range faults {
 				c.awaitWorkers(3)
+				if engine := hostPID(t, c.cfg.DataDir, "clickhouse"); engine != c.engine {
+					t.Errorf("the engine %d has ended by itself", c.engine)
+					c.engine = engine
+				}
 				fault(func() {
 					// A new comment makes sure that the model is asked, whatever the chunk holds.
 					fresh := comment(fmt.Sprint("fresh", fed), "", fmt.Sprint("mark", 1_000_000+fed, " Tesla"))

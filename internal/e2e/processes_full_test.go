@@ -27,7 +27,7 @@ func build(t testing.TB, folder string) string {
 // launch starts a process that writes to the system's log.
 func (s *system) launch(env []string, program string, args ...string) *exec.Cmd {
 	process := exec.CommandContext(s.t.Context(), program, args...)
-	process.Env = append(env, "HOME="+s.t.TempDir(), "STANCESTREAM_CACHE_DIR="+s.cfg.CacheDir)
+	process.Env = append([]string{"HOME=" + s.t.TempDir(), "STANCESTREAM_CACHE_DIR=" + s.cfg.CacheDir}, env...)
 	// One that is still there at the end has hung, and this makes it say where.
 	process.Stderr, process.WaitDelay, process.Cancel = s.logs, 5*time.Second, func() error { return process.Process.Signal(syscall.SIGQUIT) }
 	check(s.t, process.Start())

@@ -4,4 +4,7 @@ package e2e
 
 import "testing"
 
-func TestRedditMatchesTheTruthForAMonth(t *testing.T) { soakReddit(t, 100_000, 30, 8) }
+func TestRedditMatchesTheTruthForAMonth(t *testing.T) {
+	t.Parallel()
+	soakReddit(t, 100_000, 30, 8)
+}

@@ -28,7 +28,6 @@ var (
 		"linux/amd64": "@chdb/lib-linux-x64-gnu", "linux/arm64": "@chdb/lib-linux-arm64-gnu",
 		"darwin/amd64": "@chdb/lib-darwin-x64", "darwin/arm64": "@chdb/lib-darwin-arm64",
 	}
-	condaPrograms = []string{"micromamba", "mamba", "conda"}
 )
 
 // Cache is the folder of installed programs and models.
@@ -117,8 +116,8 @@ func (c *Cache) missing(ctx context.Context, needs Needs) ([]step, error) {
 		return steps, nil
 	}
 	if onPath("ollama") == "" && !c.installed(ollamaItem) {
-		s := step{title: "Ollama", bytes: ollamaBytes, install: c.installOllama}
-		if onPath(condaPrograms...) == "" {
+		s := c.condaStep("Ollama", ollamaBytes, ollamaItem, "ollama="+ollamaVersion+"=cpu*")
+		if s.obstacle != "" {
 			s.obstacle = "install Ollama, or one of micromamba, mamba and conda, or name a server with --model-url"
 		}
 		steps = append(steps, s)
@@ -199,18 +198,4 @@ func (c *Cache) ollamaProgram() string {
 		return own
 	}
 	return filepath.Join(c.Dir, ollamaItem, "bin", "ollama")
-}
-
-func (c *Cache) installOllama(ctx context.Context) error {
-	return c.installConda(ctx, ollamaItem, "ollama="+ollamaVersion+"=cpu*")
-}
-
-// onPath returns the first of the programs that is installed, or "".
-func onPath(programs ...string) string {
-	for _, program := range programs {
-		if path, err := exec.LookPath(program); err == nil {
-			return path
-		}
-	}
-	return ""
 }

@@ -2,9 +2,7 @@ package embedded
 
 import (
 	"context"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -86,22 +84,4 @@ func (c *Cache) missingForGLAN(ctx context.Context, needs Needs) (steps []step) 
 		steps = append(steps, s)
 	}
 	return steps
-}
-
-func (c *Cache) condaStep(title string, bytes uint64, item string, packages ...string) step {
-	s := step{title: title, bytes: bytes, install: func(ctx context.Context) error { return c.installConda(ctx, item, packages...) }}
-	if onPath(condaPrograms...) == "" {
-		s.obstacle = "install one of micromamba, mamba and conda"
-	}
-	return s
-}
-
-func (c *Cache) installConda(ctx context.Context, item string, packages ...string) error {
-	return c.once(ctx, item, func(dir string) error {
-		if err := os.RemoveAll(dir); err != nil {
-			return err
-		}
-		args := append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
-		return runTool(exec.CommandContext(ctx, onPath(condaPrograms...), args...), io.Discard)
-	})
 }

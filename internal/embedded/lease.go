@@ -12,11 +12,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -168,20 +166,4 @@ func pause(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// runTool runs an installer, and returns the end of its output with any error.
-func runTool(tool *exec.Cmd, progress io.Writer) error {
-	var output strings.Builder
-	both := io.MultiWriter(&output, progress)
-	tool.Stdout, tool.Stderr = both, both
-	if err := tool.Run(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", tool.Args[0], err, lastLines(output.String(), 8))
-	}
-	return nil
-}
-
-func lastLines(text string, n int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }
