@@ -196,7 +196,8 @@ func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 			for _, fault := range faults {
 				c.awaitWorkers(3)
 				if engine := hostPID(t, c.cfg.DataDir, "clickhouse"); engine != c.engine {
-					t.Errorf("the engine %d has ended by itself", c.engine)
+					last, _ := os.ReadFile(filepath.Join(c.cfg.DataDir, "run", "clickhouse.log.old"))
+					t.Errorf("the engine has ended by itself: %s", last)
 					c.engine = engine
 				}
 				fault(func() {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"io"
 	"log/slog"
@@ -42,7 +44,9 @@ func TestTLSAndLoginsWithSecretsFromFiles(t *testing.T) {
 	const kafkaPassword = "p@ss word/1"
 	s, dir := newSystem(t), t.TempDir()
 	engine := s.owner()
-	front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: engine.Host}))
+	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: engine.Host}))
+	front.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	front.StartTLS()
 	defer front.Close()
 	secured := front.TLS.Clone()
 	secured.NextProtos = nil
@@ -57,7 +61,12 @@ func TestTLSAndLoginsWithSecretsFromFiles(t *testing.T) {
 	}
 	enginePassword, _ := engine.User.Password()
 	authority := file("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
+	// The server's own certificate does for the clients.
+	private, err := x509.MarshalPKCS8PrivateKey(secured.Certificates[0].PrivateKey)
+	check(t, err)
+	key := file("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 	loaded, err := config.Load("", []string{
+		"STANCESTREAM_KAFKA_CERT_FILE=" + authority, "STANCESTREAM_KAFKA_KEY_FILE=" + key, "STANCESTREAM_CLICKHOUSE_CERT_FILE=" + authority, "STANCESTREAM_CLICKHOUSE_KEY_FILE=" + key,
 		"STANCESTREAM_KAFKA=" + broker.ListenAddrs()[0], "STANCESTREAM_KAFKA_CA_FILE=" + authority, "STANCESTREAM_KAFKA_PASSWORD_FILE=" + file("kafka", kafkaPassword+"\n"),
 		"STANCESTREAM_CLICKHOUSE=" + strings.Replace(front.URL, "//", "//stancestream@", 1), "STANCESTREAM_CLICKHOUSE_CA_FILE=" + authority,
 		"STANCESTREAM_CLICKHOUSE_PASSWORD_FILE=" + file("clickhouse", enginePassword+"\r\n"),
@@ -79,6 +88,8 @@ func TestTLSAndLoginsWithSecretsFromFiles(t *testing.T) {
 		"a broker that is not known":  {func(c *config.Config) { c.Kafka.CAFile = "" }, "certificate"},
 		"a wrong ClickHouse password": {func(c *config.Config) { c.ClickHouse.Password += "x" }, "refuses the login"},
 		"a store that is not known":   {func(c *config.Config) { c.ClickHouse.CAFile = "" }, "certificate"},
+		"no certificate for Kafka":    {func(c *config.Config) { c.Kafka.CertFile, c.Kafka.KeyFile = "", "" }, "TLS"},
+		"none for ClickHouse":         {func(c *config.Config) { c.ClickHouse.CertFile, c.ClickHouse.KeyFile = "", "" }, "no ClickHouse answers"},
 		"certificates without TLS":    {func(c *config.Config) { c.ClickHouse.DSN = config.Secret(engine.String()) }, "https://"},
 	} {
 		cfg := s.cfg

@@ -6,9 +6,11 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"syscall"
 	"text/template"
 
 	"github.com/ebitengine/purego"
@@ -54,6 +56,8 @@ func startEngine(h hosted, died chan<- error) (func(), error) {
 	purego.RegisterLibFunc(&run, library, "chdb_query_cmdline")
 	purego.RegisterLibFunc(&resultError, library, "chdb_result_error")
 	setSignalHandlers(0)
+	// Go spares only its own threads this signal, so a client that hung up would kill the engine.
+	signal.Ignore(syscall.SIGPIPE)
 
 	var argv []*byte
 	for _, arg := range []string{

@@ -109,19 +109,24 @@ func (l *Lease) startIfAbsent(choosePort func() (int, error)) (started bool, err
 	}
 	// The last host's log may say why it died.
 	_ = os.Rename(l.files.path("log"), l.files.path("log.old"))
-	log, err := os.OpenFile(l.files.path("log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	log, err := os.OpenFile(l.files.path("log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return false, err
 	}
-	defer log.Close()
 	host := exec.Command(self, append([]string{hostCommand, l.files.server, l.files.dataDir, strconv.Itoa(port)}, l.args...)...) //nolint:noctx // The host outlives this process.
 	host.Stdout, host.Stderr, host.ExtraFiles = log, log, []*os.File{hostLock}
 	// Its own session keeps Ctrl-C from reaching the server before its users have flushed.
 	host.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := host.Start(); err != nil {
-		return false, err
+		return false, errors.Join(err, log.Close())
 	}
-	go func() { _ = host.Wait() }()
+	go func() {
+		defer log.Close()
+		// A host that a signal ends cannot say so itself.
+		if err := host.Wait(); err != nil && !host.ProcessState.Exited() {
+			fmt.Fprintln(log, err)
+		}
+	}()
 	return true, nil
 }
 
