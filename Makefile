@@ -49,7 +49,7 @@ test-faults: $(KAFKA_JARS)
 
 # Plants five bugs in turn, and expects the test of faults to catch each.
 test-planted: $(KAFKA_JARS)
-	$(ON_KAFKA) -v -parallel 3 -run PlantedBugs
+	$(ON_KAFKA) -v -parallel 5 -run PlantedBugs
 
 # docs/results.md describes the others: Workers, Sizes, Slots, Latency, TenTimes and Commands.
 BENCH ?= Peer

@@ -1,23 +1,20 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/prometheus/procfs"
 )
 
-// Which of the engine's threads writes to a client that has hung up is chance, so each is given the signal.
-func TestTheEngineOutlivesABrokenPipe(t *testing.T) {
-	s := newSystem(t)
-	engine := hostPID(t, s.cfg.DataDir, "clickhouse")
-	threads, err := procfs.AllThreads(engine)
+// Whether a client that hangs up raises the signal is chance, which only the test of faults takes often enough.
+func TestTheEngineIgnoresABrokenPipe(t *testing.T) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", hostPID(t, newSystem(t).cfg.DataDir, "clickhouse")))
 	check(t, err)
-	for _, thread := range threads {
-		_ = syscall.Tgkill(engine, thread.PID, syscall.SIGPIPE) // It may have ended.
-	}
-	_, err = s.reader.Store.Health(t.Context())
-	if err != nil || hostPID(t, s.cfg.DataDir, "clickhouse") != engine {
-		t.Errorf("the engine has died (%v)", err)
+	var ignored uint64
+	_, mask, _ := strings.Cut(string(status), "SigIgn:")
+	if _, err := fmt.Sscanf(mask, "%x", &ignored); err != nil || ignored&(1<<(syscall.SIGPIPE-1)) == 0 {
+		t.Errorf("it ignores the signals %b (%v)", ignored, err)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/config"
 	"github.com/stancestream/stancestream/detect/llm/llmtest"
 	"github.com/stancestream/stancestream/ingest"
@@ -143,9 +144,10 @@ func (c *cluster) faults() []func(feed func()) {
 		meanwhile()
 		c.cutting.Store(false)
 	}
+	down := llmtest.Answer{Status: http.StatusServiceUnavailable, Raw: "down"}
 	return []func(func()){
 		misbehave(llmtest.Answer{}),
-		misbehave(llmtest.Answer{Status: http.StatusServiceUnavailable, Raw: "down"}),
+		misbehave(down),
 		misbehave(llmtest.Answer{Status: http.StatusTooManyRequests, Raw: "slow down"}),
 		misbehave(llmtest.Answer{Tokens: map[string]float64{"Sorry": 1}}),
 		func(feed func()) { cut(feed, func() {}) },
@@ -155,7 +157,18 @@ func (c *cluster) faults() []func(feed func()) {
 			c.awaitWorkers(2)
 			c.join()
 		},
-		func(feed func()) { feed(); c.end(c.workers[0], syscall.SIGTERM); c.awaitWorkers(2); c.join() },
+		// It leaves with verdicts owed, which no later event will bring up.
+		func(feed func()) {
+			c.mood.Store(&down)
+			feed()
+			c.await("SELECT count() > 0 FROM coverage WHERE kind = 'pending'", "1")
+			c.awaitStored()
+			c.end(c.workers[0], syscall.SIGTERM)
+			c.awaitWorkers(2)
+			c.join()
+			c.awaitWorkers(3)
+			c.mood.Store(nil)
+		},
 		func(feed func()) {
 			misbehave(llmtest.Answer{})(feed)
 			check(c.t, c.workers[0].Process.Signal(syscall.SIGSTOP))
@@ -193,6 +206,7 @@ func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 			for range 3 {
 				c.join()
 			}
+			c.ingest(ingest.Batch{Erasures: []stancestream.Erasure{{Source: "test", Kind: stancestream.EraseAuthor, Key: "Gone"}}})
 			for _, fault := range faults {
 				c.awaitWorkers(3)
 				if engine := hostPID(t, c.cfg.DataDir, "clickhouse"); engine != c.engine {
@@ -204,19 +218,25 @@ func TestFaultsLeaveTheOraclesRows(t *testing.T) {
 					// A new comment makes sure that the model is asked, whatever the chunk holds.
 					fresh := comment(fmt.Sprint("fresh", fed), "", fmt.Sprint("mark", 1_000_000+fed, " Tesla"))
 					fresh.ThreadID, world[fresh.ID] = fresh.ID, &truth{thread: fresh.ID, text: fresh.Text}
-					c.feed(merged(append(slices.Clone(chunks[min(fed, len(chunks)-1)]), batchOf(fresh))))
+					// Its reply comes after its author's erasure.
+					late := stancestream.Comment{Source: "test", ThreadID: fresh.ID, ID: fresh.ID + "r", ParentID: fresh.ID, Text: "Tesla", Author: "Gone"}
+					world[late.ID] = &truth{thread: fresh.ID, parent: fresh.ID, deleted: true}
+					c.feed(merged(append(slices.Clone(chunks[min(fed, len(chunks)-1)]), batchOf(fresh, late))))
 					fed++
 				})
 			}
 			c.awaitWorkers(3)
 			c.awaitStored()
+			// The workers must get there alone, before the last run looks for missed work.
 			c.await("SELECT count() FROM coverage WHERE kind = 'pending'", "0")
+			c.await("SELECT count() + (SELECT count() FROM failures) FROM stances", fmt.Sprint(1+strings.Count(oracle(world), "\n")))
 			for len(c.workers) > 0 {
 				c.end(c.workers[0], syscall.SIGTERM)
 			}
 			// Nonsense is stored as a failure, which only a retry judges.
 			c.runWith(app.RunOptions{RetryFailed: true})
 			c.equalsOracle(world)
+			c.expect("SELECT count() FROM stored_comments WHERE text != '' AND comment_id IN (SELECT comment_id FROM comments WHERE deleted)", "0")
 		})
 	}
 }

@@ -21,7 +21,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 		"a new owner does not look for unfinished work": {"pipeline/router.go", "\tr.startScan()\n\treturn r, err", "\treturn r, err"},
 		"a version ignores the ancestors":               {"pipeline/tree/chain.go", "version.Content += turn.revision", "version.Content = n.revision"},
 		"an erasure misses what arrives after it":       {"sink/erasures.go", "len(kinds) == 0", "len(kinds) >= 0"},
-		"trends count a redelivered verdict twice":      {"sink/migrations/002_trends.sql", "thread_key, comment_key)", "thread_key, comment_key, precedence)"},
+		"trends keep a comment's outdated votes":        {"sink/migrations/002_trends.sql", "thread_key, comment_key)", "thread_key, comment_key, precedence)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -42,7 +42,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 			output, err := faults.CombinedOutput()
 			// A compiler's error or a crash would not show that the comparison works.
 			findings, _, _ := strings.Cut(string(output), "logs:")
-			if err == nil || !strings.Contains(findings, "in the oracle") && !strings.Contains(findings, "want:") && !strings.Contains(findings, "FROM coverage") {
+			if err == nil || !strings.Contains(findings, "in the oracle") && !strings.Contains(findings, "want:") && !strings.Contains(findings, "gave up waiting until SELECT") {
 				t.Errorf("it was not caught (%v):\n%.3000s", err, output)
 			}
 			t.Logf("%.400s", findings)
