@@ -36,9 +36,9 @@ type ledger struct {
 	openedAt time.Time
 }
 
-func newLedger(openedAt time.Time) *ledger {
+func newLedger(openedAt time.Time, outcomes int) *ledger {
 	return &ledger{
-		places: map[taskKey]int{}, digests: map[stancestream.ThreadKey]uint64{},
+		places: make(map[taskKey]int, outcomes), digests: map[stancestream.ThreadKey]uint64{},
 		usage: map[string]*sink.Cost{}, touched: map[stancestream.ThreadKey]bool{}, openedAt: openedAt,
 	}
 }

@@ -51,7 +51,7 @@ func newRouter(ctx context.Context, w *Worker, partitions sink.Partitions, detec
 	r = &router{
 		worker: w, store: w.Store, partitions: partitions, detector: Describe(w.Detector), work: sink.NewWork(detectorID, targets),
 		stored: make(chan transport.Events, storedBatches), answers: make(chan answer, answerBuffer), queue: newQueue(), rescan: make(chan struct{}, 1),
-		cache: newThreadCache(), ledger: newLedger(time.Time{}), open: map[taskKey]*task{},
+		cache: newThreadCache(), ledger: newLedger(time.Time{}, 0), open: map[taskKey]*task{},
 	}
 	r.work.RetryBefore = w.RetryBefore
 	detector, family := w.Detector, w.Detector.Identity().Family()
@@ -214,6 +214,6 @@ func (r *router) flush(ctx context.Context) error {
 	if err := r.worker.Meter.measure(StageWrite, len(results.Outcomes), func() error { return r.store.WriteResults(ctx, r.detector, results) }); err != nil {
 		return err
 	}
-	r.ledger = newLedger(started)
+	r.ledger = newLedger(started, len(results.Outcomes))
 	return nil
 }

@@ -10,7 +10,8 @@ import (
 
 // Go lets a heap double between collections. That collects a small one too often, and takes a large one past a worker's 500 MB.
 const (
-	heapHeadroom        = 80 << 20
+	maxHeadroom         = 160 << 20
+	usualCeiling        = 380 << 20
 	minCollectorPercent = 25
 	maxCollectorPercent = 800
 	// A heap that is past that size anyway gets Go's usual headroom.
@@ -20,7 +21,7 @@ const (
 
 var pacing sync.Once
 
-// PaceCollector gives a worker's heap about the same headroom at any size, unless the user has set Go's own variables.
+// PaceCollector gives a small heap room to grow and a large one little, unless the user has set Go's own variables.
 func PaceCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		pacing.Do(func() { pace(struct{}{}) })
@@ -29,9 +30,10 @@ func PaceCollector() {
 
 // pace runs again after the next collection, which frees the object that it leaves behind.
 func pace(struct{}) {
-	sample, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, uint64(usualPercent)
-	if metrics.Read(sample); sample[0].Value.Uint64() < hugeHeap {
-		percent = min(max(100*heapHeadroom/max(sample[0].Value.Uint64(), 1), minCollectorPercent), maxCollectorPercent)
+	sample, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, int64(usualPercent)
+	metrics.Read(sample)
+	if live := max(int64(sample[0].Value.Uint64()), 1); live < hugeHeap {
+		percent = min(max(100*min(maxHeadroom, usualCeiling-live)/live, minCollectorPercent), maxCollectorPercent)
 	}
 	debug.SetGCPercent(int(percent))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/segmentio/kafka-go"
 
 	"github.com/stancestream/stancestream/config"
@@ -33,7 +34,8 @@ const (
 
 var (
 	benchComments = flag.Int("comments", 100_000, "how many comments a benchmark of throughput judges")
-	benchRounds   = flag.Int("rounds", 3, "how often each side runs")
+	peerCollector = flag.String("peer-gogc", "100", "the peer's GOGC, of which its tuning guide says nothing")
+	benchRounds   = flag.Int("rounds", 5, "how often each side runs")
 )
 
 // lap is one side's run. CPU time is in microseconds a comment.
@@ -137,6 +139,7 @@ func (t *track) theirs(peer string, comments int) lap {
 	insert.Path, insert.RawQuery = "/", url.Values{"query": {"INSERT INTO " + s.cfg.Namespace + ".verdicts FORMAT JSONEachRow"}}.Encode()
 	result := t.time(s, comments, func() *exec.Cmd {
 		return s.launch([]string{
+			"GOGC=" + *peerCollector,
 			"BROKER=" + t.broker.address, "TOPIC=" + s.cfg.Namespace, "CONCURRENCY=" + benchConcurrency,
 			"MODEL_URL=" + s.model.URL, "REQUEST_START=" + strconv.Quote(start), "INSERT_URL=" + insert.String(),
 		}, peer, "run", peerFolder+"/peer.yaml")
@@ -145,20 +148,15 @@ func (t *track) theirs(peer string, comments int) lap {
 	return result
 }
 
-func median(laps []lap, of func(lap) float64) float64 {
-	var values []float64
-	for _, l := range laps {
-		values = append(values, of(l))
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
-}
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // BenchmarkPeer runs a worker and Benthos in turn, with one model call for each comment.
 func BenchmarkPeer(b *testing.B) {
 	t, peer := newTrack(b), build(b, peerFolder)
-	var ours, theirs []lap
+	// A round's two runs meet the machine in much the same state, so each round gives its own ratios.
+	var byCPU, byClock []float64
 	report := table.NewWriter()
+	report.Style().Format.Header = text.FormatDefault
 	report.AppendHeader(table.Row{"", "comments/s", "own µs", "model µs", "ClickHouse µs", "Kafka µs", "servers allow /s", "peak MB"})
 	note := func(side string, l lap) lap {
 		row := table.Row{side}
@@ -169,11 +167,10 @@ func BenchmarkPeer(b *testing.B) {
 		return l
 	}
 	for range *benchRounds {
-		ours = append(ours, note("stancestream", t.ours(*benchComments)))
-		theirs = append(theirs, note("Benthos", t.theirs(peer, *benchComments)))
+		ours, theirs := note("stancestream", t.ours(*benchComments)), note("Benthos", t.theirs(peer, *benchComments))
+		byCPU, byClock = append(byCPU, theirs.own/ours.own), append(byClock, ours.rate/theirs.rate)
 	}
 	fmt.Println(report.Render())
-	own, rate := func(l lap) float64 { return l.own }, func(l lap) float64 { return l.rate }
-	b.ReportMetric(median(theirs, own)/median(ours, own), "times-by-own-CPU")
-	b.ReportMetric(median(ours, rate)/median(theirs, rate), "times-by-the-clock")
+	b.ReportMetric(median(byCPU), "times-by-own-CPU")
+	b.ReportMetric(median(byClock), "times-by-the-clock")
 }

@@ -5,7 +5,7 @@ logger: {level: WARN}
 metrics: {none: {}}
 
 input:
-  kafka: {broker: "${BROKER}", topic: "${TOPIC}", batch: 50}
+  kafka: {broker: "${BROKER}", topic: "${TOPIC}", batch: 10}
 
 pipeline:
   threads: ${CONCURRENCY}
