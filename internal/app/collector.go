@@ -1,6 +1,7 @@
 package app
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -10,13 +11,12 @@ import (
 
 // Go lets a heap double between collections. That collects a small one too often, and takes a large one past a worker's 500 MB.
 const (
-	maxHeadroom         = 160 << 20
-	usualCeiling        = 380 << 20
-	minCollectorPercent = 25
+	headroom            = 160 << 20
 	maxCollectorPercent = 800
-	// A heap that is past that size anyway gets Go's usual headroom.
-	hugeHeap     = 500 << 20
-	usualPercent = 100
+	// softLimit gives way to a live heap that leaves it less than a fifth, so that collecting never becomes the main work.
+	softLimit = 400 << 20
+	// A heap that is past 500 MB anyway gets Go's usual headroom.
+	hugeHeap = 500e6
 )
 
 var pacing sync.Once
@@ -30,11 +30,13 @@ func PaceCollector() {
 
 // pace runs again after the next collection, which frees the object that it leaves behind.
 func pace(struct{}) {
-	sample, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, int64(usualPercent)
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	if live := max(int64(sample[0].Value.Uint64()), 1); live < hugeHeap {
-		percent = min(max(100*min(maxHeadroom, usualCeiling-live)/live, minCollectorPercent), maxCollectorPercent)
+	live, limit := max(int64(sample[0].Value.Uint64()), 1), int64(math.MaxInt64)
+	if live < hugeHeap {
+		limit = max(softLimit, live+live/4)
 	}
-	debug.SetGCPercent(int(percent))
+	debug.SetGCPercent(int(min(max(100*headroom/live, 100), maxCollectorPercent)))
+	debug.SetMemoryLimit(limit)
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }
