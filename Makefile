@@ -51,7 +51,7 @@ test-faults: $(KAFKA_JARS)
 test-planted: $(KAFKA_JARS)
 	$(ON_KAFKA) -v -parallel 5 -run PlantedBugs
 
-# docs/results.md describes the others: Workers, Sizes, Slots, Latency, TenTimes and Commands.
+# docs/speed.md describes the others: Workers, Sizes, Slots, Latency, TenTimes and Commands.
 BENCH ?= Peer
 bench: $(KAFKA_JARS)
 	$(ON_KAFKA) -run '^$$' -benchtime 1x -bench '$(BENCH)'

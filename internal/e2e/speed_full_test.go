@@ -130,11 +130,22 @@ func BenchmarkLatency(b *testing.B) {
 	}
 }
 
-// BenchmarkTenTimes sets a million comments against a tenth of that.
+// BenchmarkTenTimes sets one run on a million comments against ten on a tenth of that, half of them
+// before it and half after. Both sides then take as long, and meet the same machine.
 func BenchmarkTenTimes(b *testing.B) {
 	t := newTrack(b)
-	small, large := t.ours(*benchComments), t.ours(10**benchComments)
-	b.Logf("%+v\n%+v", small, large)
-	b.ReportMetric(10*small.rate/large.rate, "times-the-time")
-	b.ReportMetric(large.peakMB/small.peakMB, "times-the-memory")
+	var (
+		large        lap
+		smallSeconds float64
+		smallPeaks   []float64
+	)
+	for i := range 10 {
+		if i == 5 {
+			large = t.ours(10 * *benchComments)
+		}
+		small := t.ours(*benchComments)
+		smallSeconds, smallPeaks = smallSeconds+float64(*benchComments)/small.rate, append(smallPeaks, small.peakMB)
+	}
+	b.ReportMetric(float64(10**benchComments)/large.rate/(smallSeconds/10), "times-the-time")
+	b.ReportMetric(large.peakMB/median(smallPeaks), "times-the-memory")
 }
