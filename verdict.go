@@ -2,6 +2,7 @@ package stancestream
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -20,6 +21,19 @@ var Stances = [3]Stance{Favor, Against, None}
 
 // Probabilities is a distribution over Stances.
 type Probabilities [3]float64
+
+// Softmax turns a score for each stance into a distribution.
+func Softmax(scores [3]float64) (p Probabilities) {
+	largest, total := slices.Max(scores[:]), 0.0
+	for i := range p {
+		p[i] = math.Exp(scores[i] - largest)
+		total += p[i]
+	}
+	for i := range p {
+		p[i] /= total
+	}
+	return p
+}
 
 // Entropy is in nats, from 0 to ln 3.
 func (p Probabilities) Entropy() float64 {

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/stancestream/stancestream"
 	"github.com/stancestream/stancestream/detect"
@@ -52,23 +51,16 @@ func NamingOf(target *stancestream.Target, text string) Naming {
 }
 
 // Apply returns the corrected probabilities.
-func (c *Correction) Apply(verdict *stancestream.Verdict, naming Naming) (p stancestream.Probabilities) {
+func (c *Correction) Apply(verdict *stancestream.Verdict, naming Naming) stancestream.Probabilities {
 	final := verdict.Raw()
 	alone := cmp.Or(verdict.Steps[0].Probabilities, final) // Some detectors ask only once all turns are in.
 	named := [...]float64{Unnamed: 0, Named: 1, Unnameable: c.NamedShare}[naming]
-	for i := range p {
+	var scores [3]float64
+	for i := range scores {
 		first, last := math.Log(max(alone[i], floor)), math.Log(max(final[i], floor))
-		p[i] = c.Scale*(first+c.Context*(last-first)) + c.Bias[i] + named*c.NamedBias[i]
+		scores[i] = c.Scale*(first+c.Context*(last-first)) + c.Bias[i] + named*c.NamedBias[i]
 	}
-	largest, total := slices.Max(p[:]), 0.0
-	for i := range p {
-		p[i] = math.Exp(p[i] - largest)
-		total += p[i]
-	}
-	for i := range p {
-		p[i] /= total
-	}
-	return p
+	return stancestream.Softmax(scores)
 }
 
 type corrected struct {

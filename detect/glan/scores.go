@@ -2,7 +2,6 @@ package glan
 
 import (
 	"math"
-	"slices"
 
 	"github.com/stancestream/stancestream"
 )
@@ -27,14 +26,4 @@ func (s Scores) Plus(weight float64, other Scores) Scores {
 }
 
 // Probabilities is the softmax.
-func (s Scores) Probabilities() (p stancestream.Probabilities) {
-	largest, total := slices.Max(s[:]), 0.0
-	for i := range p {
-		p[i] = math.Exp(s[i] - largest)
-		total += p[i]
-	}
-	for i := range p {
-		p[i] /= total
-	}
-	return p
-}
+func (s Scores) Probabilities() stancestream.Probabilities { return stancestream.Softmax(s) }
