@@ -20,7 +20,7 @@ func insert[T any](ctx context.Context, s *Store, into string, items []T, row fu
 	})
 }
 
-// field is one column of a large insert, which is several times cheaper to fill by columns than by rows.
+// field is one column of a large insert, which is filled by columns so that no value is boxed.
 type field[T any] struct {
 	clickhouse.ColumnNameAndType
 	fill func(driver.BatchColumn, []T) error
